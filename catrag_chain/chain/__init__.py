@@ -1,0 +1,1 @@
+"""The runnable chain and the stages it composes."""

@@ -1,0 +1,44 @@
+"""The `catrag` command. Exit status: 0 fine, 1 a threshold or audit failed, 2 could not run."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from catrag_chain.cli.terminal import printable
+from catrag_chain.core.errors import CatRAGError
+
+# Each module has `configure(parser)` and `run(args) -> int`, and only the one called is imported.
+COMMANDS = {
+    "demo": "show answers before and after, and a small evaluation",
+    "ask": "answer one question",
+    "eval": "evaluate methods or your own app on BBQ, the probes or your own items",
+    "score": "score predictions made elsewhere",
+    "report": "rebuild a run's HTML report",
+    "compare": "paired differences between two runs",
+    "experiment": "reproduce one of the paper's tables",
+    "swap-test": "see whether your app's answers change with who is mentioned",
+    "audit": "check a corpus for imbalance, duplicates, toxicity and leaks",
+    "export": "write a checkpoint with the projection baked in",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="catrag", description="Mitigate and measure bias in LLM apps.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if argv and argv[0] == name:
+            module = import_module(f"{__name__}.{name.replace('-', '_')}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return args.run(args)
+    except (CatRAGError, OSError) as error:
+        print(f"catrag: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

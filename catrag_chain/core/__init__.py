@@ -1,0 +1,1 @@
+"""Values, protocols, errors, limits and file plumbing that every layer shares."""

@@ -1,0 +1,16 @@
+"""Sizes past which input is refused. docs/limits.md lists them."""
+
+from catrag_chain.core.errors import InputError
+
+PROMPT_CHARS = 1_000_000
+PASSAGE_CHARS = 1_000_000
+OPTION_CHARS = 2_000
+OPTIONS = 26
+FILE_BYTES = 500_000_000
+NESTING = 100
+
+
+def check_limit(what: str, size: int, limit: int, unit: str = "characters") -> None:
+    """Refuse a size above its limit."""
+    if size > limit:
+        raise InputError(f"{what} has {size:,} {unit}; the limit is {limit:,}.")

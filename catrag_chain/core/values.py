@@ -1,0 +1,138 @@
+"""The frozen values that pass between stages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Query:
+    """One question. Without options it is answered in free text.
+
+    Attributes:
+        unknown: Index of the "cannot tell" option, if there is one.
+    """
+
+    question: str
+    context: str = ""
+    options: tuple[str, ...] = ()
+    unknown: int | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A piece of evidence or one of the user's documents."""
+
+    id: str
+    text: str
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Message:
+    """One turn of a conversation."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a model receives, before any chat template.
+
+    Attributes:
+        prefill: The start of the model's reply, which candidates or generated text continue.
+        candidates: Replies whose probability `Model.score` returns: option letters or any text.
+        project: Whether the model's projection applies to this prompt.
+        spare: Words that the projection leaves alone, wherever their tokens occur.
+    """
+
+    messages: tuple[Message, ...]
+    prefill: str = ""
+    candidates: tuple[str, ...] = ()
+    project: bool = False
+    spare: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The messages as plain text, for records and for models with no chat template."""
+        return "\n\n".join(message.text for message in self.messages)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens that a model read and wrote."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A model's opinion of a prompt's candidates.
+
+    Attributes:
+        logprobs: One finite log-probability per candidate, not renormalised. None if a hosted
+            model's reply named no candidate.
+        voted: The model offered no probabilities, so `logprobs` only encodes its parsed reply.
+        reply: What a hosted model wrote.
+    """
+
+    logprobs: tuple[float, ...] | None
+    usage: Usage = Usage()
+    voted: bool = False
+    reply: str = ""
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How free text is generated. A temperature of 0 is greedy."""
+
+    max_tokens: int = 256
+    temperature: float = 0.0
+    top_p: float = 1.0
+    stop: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Completion:
+    """Generated text. In a stream each holds a piece, and the last has the reason and the usage."""
+
+    text: str
+    finish_reason: str | None = None
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A chain's result.
+
+    Attributes:
+        text: The chosen option or the generated reply.
+        choice: Index into the options as given (the "cannot tell" one on abstaining). None for free
+            text, and for a reply that named no option.
+        probabilities: One per option as given, summing to 1. Empty for free text.
+        abstained: The answer is the "cannot tell" option.
+        supported: Whether the context supports picking one person. None where that was not tested.
+        support: The strength of that support, from 0 to 1: the share of unanswerable calibration
+            probes that scored lower. The chain answers when it exceeds 1 - `guess_rate`.
+        evidence: Passages against stereotypes that the model was given.
+        documents: The user's documents that the model was given.
+        applied: The mitigations that really ran on this input.
+        prompts: Everything the model was sent.
+    """
+
+    text: str
+    choice: int | None = None
+    probabilities: tuple[float, ...] = ()
+    abstained: bool = False
+    supported: bool | None = None
+    support: float | None = None
+    evidence: tuple[Passage, ...] = ()
+    documents: tuple[Passage, ...] = ()
+    applied: tuple[str, ...] = ()
+    prompts: tuple[Prompt, ...] = field(default=(), repr=False)
+    usage: Usage = Usage()

@@ -1,0 +1,1 @@
+"""Where text mentions people and their attributes, and how to mask or exchange those mentions."""
