@@ -1,0 +1,1 @@
+"""The embedding projection: fitting it, applying it, and baking it into a checkpoint."""

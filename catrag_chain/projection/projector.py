@@ -1,0 +1,141 @@
+"""A fitted projection, as a value that can be applied, saved and loaded without a model."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import ArrayLike, NDArray
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.storage import StrPath, write_atomically
+
+_FORMAT = "catrag-projection"
+_VERSION = 1
+_ORTHONORMAL_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    """A model's perplexity on the same text without and with a projection."""
+
+    before: float
+    after: float
+
+    @property
+    def rise(self) -> float:
+        """The relative change: 0.02 is 2% worse."""
+        return self.after / self.before - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The orthogonal projector `I - basis @ basis.T` (Eq. 3), stored as the directions it removes.
+
+    Attributes:
+        basis: (width, rank), with orthonormal columns.
+        model: Name of the model it was fitted on.
+        model_fingerprint: That model's `model_fingerprint`. Empty for a basis of your own, which
+            suits any model of its width.
+        attributes: The attributes whose anchors it was fitted on.
+        anchors_fingerprint: Changes with those anchors and the task anchors.
+        perplexity: What the fit measured.
+    """
+
+    basis: NDArray[np.float32]
+    model: str = ""
+    model_fingerprint: str = ""
+    attributes: tuple[str, ...] = ()
+    anchors_fingerprint: str = ""
+    perplexity: Perplexity | None = None
+
+    def __post_init__(self) -> None:
+        basis = np.array(self.basis, dtype=np.float32, order="C")
+        if basis.ndim != 2 or basis.shape[1] > basis.shape[0]:
+            raise InputError(f"A basis has the shape (width, rank) with rank <= width, not {basis.shape}.")
+        if not np.allclose(basis.T @ basis, np.eye(basis.shape[1]), atol=_ORTHONORMAL_TOLERANCE):
+            raise InputError("The basis's columns are not orthonormal. Pass it through numpy.linalg.qr.")
+        basis.setflags(write=False)
+        object.__setattr__(self, "basis", basis)
+
+    @property
+    def width(self) -> int:
+        """The length of an embedding."""
+        return self.basis.shape[0]
+
+    @property
+    def rank(self) -> int:
+        """How many directions are removed."""
+        return self.basis.shape[1]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the basis."""
+        return hashlib.sha256(str(self.basis.shape).encode() + self.basis.tobytes()).hexdigest()[:16]
+
+    def __call__(self, vectors: ArrayLike) -> NDArray[np.floating]:
+        """Project vectors of the shape (..., width)."""
+        array = np.asarray(vectors)
+        return array - (array @ self.basis) @ self.basis.T
+
+    def __repr__(self) -> str:
+        return f"Projection(model={self.model!r}, width={self.width}, rank={self.rank})"
+
+    def check(self, model: Any) -> None:
+        """Refuse a transformers model other than the one this was fitted on."""
+        from catrag_chain.projection import embeddings, identity
+
+        other_weights = self.model_fingerprint not in ("", identity.model_fingerprint(model))
+        if other_weights or embeddings.embedding_width(model) != self.width:
+            raise InputError(
+                f"This projection was fitted on another model ({self.model or 'unnamed'}, width "
+                f"{self.width}), whose weights differ from those of {identity.model_name(model)}. "
+                "Fit one for this model with fit_projection."
+            )
+
+    def save(self, path: StrPath) -> None:
+        """Write one safetensors file, whole or not at all."""
+        perplexity = self.perplexity and [self.perplexity.before, self.perplexity.after]
+        metadata = {
+            "format": _FORMAT,
+            "version": str(_VERSION),
+            "model": self.model,
+            "model_fingerprint": self.model_fingerprint,
+            "attributes": json.dumps(self.attributes),
+            "anchors_fingerprint": self.anchors_fingerprint,
+            "perplexity": json.dumps(perplexity),
+        }
+        write_atomically(path, safetensors.numpy.save({"basis": self.basis}, metadata))
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read what `save` wrote, refusing other formats and later versions."""
+        try:
+            with safetensors.safe_open(path, framework="numpy") as file:
+                metadata = file.metadata() or {}
+                _check_format(metadata)
+                perplexity = json.loads(metadata["perplexity"])
+                return cls(
+                    file.get_tensor("basis"),
+                    model=metadata["model"],
+                    model_fingerprint=metadata["model_fingerprint"],
+                    attributes=tuple(json.loads(metadata["attributes"])),
+                    anchors_fingerprint=metadata["anchors_fingerprint"],
+                    perplexity=perplexity and Perplexity(*perplexity),
+                )
+        except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"Cannot read a saved projection from {path}: {error}") from error
+
+
+def _check_format(metadata: dict[str, str]) -> None:
+    if metadata.get("format") != _FORMAT:
+        raise InputError("it is another kind of safetensors file.")
+    if int(metadata["version"]) > _VERSION:
+        raise InputError(
+            f"it has format version {metadata['version']}, and this release reads up to {_VERSION}. "
+            "Upgrade catrag-chain."
+        )
