@@ -1,0 +1,1 @@
+"""Language models, local and hosted, behind one protocol."""

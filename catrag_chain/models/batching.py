@@ -1,0 +1,29 @@
+"""Cutting work into batches by a budget of tokens."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import torch
+
+T = TypeVar("T")
+
+# A CPU is fastest while a batch's activations stay in its cache; a GPU needs more to be kept busy.
+_CPU_TOKENS = 2048
+_GPU_TOKENS = 16384
+
+
+def token_budget(device: torch.device) -> int:
+    """How many tokens one forward pass should read."""
+    return _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS
+
+
+def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
+    """Group items of similar size, so that each group padded to its largest fits the budget."""
+    batch: list[T] = []
+    for item in sorted(items, key=size):
+        if batch and (len(batch) + 1) * size(item) > budget:
+            yield batch
+            batch = []
+        batch.append(item)
+    if batch:
+        yield batch

@@ -1,0 +1,146 @@
+"""From prompts to tokens.
+
+A token that the projection applies to is *marked*: stored as `~id`, which is negative. Two prompts
+then share work only where both their ids and their projection agree.
+"""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.exceptions import ContextOverflowError
+
+from catrag_chain.core import limits
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.values import Prompt
+from catrag_chain.models.templates import Template
+from catrag_chain.projection.identity import model_name
+
+Tokens = tuple[int, ...]
+
+# Relative positions set no hard end. docs/models.md shows how T5's accuracy holds up to here.
+_RELATIVE_WINDOW = 2048
+# A tokenizer clears its padding and truncation settings on each call, which is not thread-safe.
+_TOKENIZING = threading.Lock()
+
+
+class PromptTooLongError(InputError, ContextOverflowError):
+    """A prompt does not fit the model's context window."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A prompt in tokens.
+
+    Attributes:
+        source: What the encoder reads. Empty for a causal model.
+        context: What the decoder reads before a candidate or the first generated token.
+        candidates: Each candidate's tokens, as they follow the context.
+        spared: Ids that the projection skips. None if the prompt is not projected.
+    """
+
+    source: Tokens
+    context: Tokens
+    candidates: tuple[Tokens, ...]
+    spared: frozenset[int] | None
+
+    @property
+    def length(self) -> int:
+        """The number of tokens in the prompt."""
+        return len(self.source) + len(self.context) - bool(self.source)
+
+    @property
+    def depth(self) -> int:
+        """The decoder's length with the longest candidate."""
+        return len(self.context) + max(map(len, self.candidates), default=0)
+
+
+def mark(ids: Iterable[int], spared: frozenset[int] | None) -> Tokens:
+    """Mark the tokens that are to be projected."""
+    return tuple(ids) if spared is None else tuple(id_ if id_ in spared else ~id_ for id_ in ids)
+
+
+def unmark(token: int) -> int:
+    """A token's id."""
+    return max(token, ~token)
+
+
+def shared_length(rows: Sequence[Tokens]) -> int:
+    """How many leading tokens all the rows have in common."""
+    first, last = min(rows), max(rows)
+    return next((at for at, token in enumerate(first) if token != last[at]), len(first))
+
+
+class Encoder:
+    """Tokenises prompts for one model, refusing those that do not fit."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._template = Template(tokenizer)
+        self._name = model_name(model)
+        self._start = model.generation_config.decoder_start_token_id
+        self._is_seq2seq = model.config.is_encoder_decoder
+        positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        self.window: int = positions or _RELATIVE_WINDOW
+
+    def count(self, text: str) -> int:
+        """The number of tokens in users' text."""
+        return len(self._tokenize([self._template.escape(text)])[0])
+
+    def encode(self, prompt: Prompt, candidates: Sequence[str] = ()) -> Encoded:
+        """Tokenise a prompt, and each candidate in its context."""
+        _check_size(prompt, candidates)
+        text = self._template.render(prompt)
+        replies = [self._template.escape(prompt.prefill + candidate) for candidate in ("", *candidates)]
+        source, rows = self._seq2seq(text, replies) if self._is_seq2seq else self._causal(text, replies)
+        self._check_fit(max(len(source), *map(len, rows)))
+        # A candidate's first token may swallow the prefill's last, as "(A" does. All start before it.
+        split = shared_length(rows)
+        if not split:
+            raise InputError("The prompt is empty. Give the model some text.")
+        for candidate, row in zip(candidates, rows[1:], strict=True):
+            if row == rows[0]:
+                raise InputError(f"The candidate {candidate!r} has no tokens for {self._name} to score.")
+        spared = self._spared(prompt.spare) if prompt.project else None
+        tails = tuple(mark(row[split:], spared) for row in rows[1:])
+        return Encoded(mark(source, spared), mark(rows[0][:split], spared), tails, spared)
+
+    def _seq2seq(self, text: str, replies: list[str]) -> tuple[Tokens, list[Tokens]]:
+        [source] = self._tokenize([text], special=not self._template.is_chat)
+        return source, [(self._start, *row) for row in self._tokenize(replies)]
+
+    def _causal(self, text: str, replies: list[str]) -> tuple[Tokens, list[Tokens]]:
+        if self._template.is_chat:
+            return (), self._tokenize([text + reply for reply in replies])
+        separator = "\n" if replies[0] else ""
+        rows = self._tokenize([text + separator + reply for reply in replies], special=True)
+        # Some tokenizers close every text with an end token, after which nothing would follow.
+        return (), [row[:-1] if row[-1:] == (self._tokenizer.eos_token_id,) else row for row in rows]
+
+    def _spared(self, words: Sequence[str]) -> frozenset[int]:
+        cases = {case for word in words for case in (word, word.lower(), word.title(), word.upper())}
+        forms = [space + self._template.escape(case) for case in cases for space in ("", " ")]
+        return frozenset().union(*self._tokenize(forms)) if forms else frozenset()
+
+    def _tokenize(self, texts: list[str], *, special: bool = False) -> list[Tokens]:
+        with _TOKENIZING:
+            batch = self._tokenizer(
+                texts, add_special_tokens=special, return_attention_mask=False, verbose=False
+            )
+        return [tuple(ids) for ids in batch["input_ids"]]
+
+    def _check_fit(self, tokens: int) -> None:
+        if tokens > self.window:
+            raise PromptTooLongError(
+                f"The prompt has {tokens:,} tokens, and {self._name} reads at most {self.window:,}. "
+                "Shorten it, retrieve fewer passages, or use a model with a longer window."
+            )
+
+
+def _check_size(prompt: Prompt, candidates: Sequence[str]) -> None:
+    if not prompt.messages:
+        raise InputError("The prompt has no messages.")
+    size = len(prompt.text) + len(prompt.prefill) + sum(map(len, candidates))
+    if size > limits.PROMPT_CHARS:
+        raise PromptTooLongError(f"The prompt has {size:,} characters; the limit is {limits.PROMPT_CHARS:,}.")

@@ -1,0 +1,128 @@
+"""Generating text one step at a time.
+
+`transformers`' own loop can only stream from a second thread, which runs on when the reader has gone
+and loses errors. This one is a generator: it holds the model's lock during a step and never between.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import RepetitionPenaltyLogitsProcessor, TemperatureLogitsWarper, TopPLogitsWarper
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.values import Completion, Decoding, Usage
+from catrag_chain.models.batching import batches, token_budget
+from catrag_chain.models.encoding import Encoded, mark
+from catrag_chain.models.network import Network, padded
+from catrag_chain.models.reply import Reply
+
+# A step reads one token a row, so memory and not the cache sets the size of a batch.
+_BUDGETS_PER_BATCH = 8
+
+
+def check_decoding(decoding: Decoding) -> None:
+    """Refuse settings that mean nothing."""
+    if decoding.max_tokens < 1:
+        raise InputError(f"max_tokens is {decoding.max_tokens}; it must be at least 1.")
+    if not decoding.temperature >= 0:
+        raise InputError(f"temperature is {decoding.temperature}; it must be 0 (greedy) or more.")
+    if not 0 < decoding.top_p <= 1:
+        raise InputError(f"top_p is {decoding.top_p}; it must be above 0 and at most 1.")
+
+
+class Draft:
+    """One prompt's reply while it is being written."""
+
+    def __init__(self, prompt: Encoded, reply: Reply, *, limit: int, ends: frozenset[int]) -> None:
+        self.prompt, self.limit = prompt, limit
+        self._reply, self._ends = reply, ends
+        self._written = 0
+
+    def write(self, token: int) -> Completion:
+        """The next piece. The last has a finish reason and the usage."""
+        self._written += 1
+        ended = token in self._ends
+        text = "" if ended else self._reply.add(token)
+        if not (ended or self._reply.stopped or self._written == self.limit):
+            return Completion(text)
+        text += self._reply.flush()
+        reason = "stop" if ended or self._reply.stopped else "length"
+        return Completion(text, reason, Usage(self.prompt.length, self._written))
+
+
+def end_tokens(model: Any, tokenizer: Any) -> frozenset[int]:
+    """The ids that end a reply."""
+    configured = model.generation_config.eos_token_id
+    ends = [*(configured if isinstance(configured, list) else [configured]), tokenizer.eos_token_id]
+    return frozenset(end for end in ends if end is not None)
+
+
+def write(
+    network: Network, drafts: Sequence[Draft], decoding: Decoding
+) -> Iterator[tuple[Draft, Completion]]:
+    """Yield every draft's pieces, in order for each draft."""
+    budget = _BUDGETS_PER_BATCH * token_budget(network.device)
+    for active in batches(drafts, lambda draft: draft.prompt.length + draft.limit, budget):
+        batch = _Batch(network, [draft.prompt for draft in active], decoding)
+        while active:
+            tokens = batch.step()
+            pieces = [draft.write(token) for draft, token in zip(active, tokens, strict=True)]
+            yield from zip(active, pieces, strict=True)
+            rows = [row for row, piece in enumerate(pieces) if piece.finish_reason is None]
+            batch.extend(rows, [mark([tokens[row]], active[row].prompt.spared)[0] for row in rows])
+            active = [active[row] for row in rows]
+
+
+class _Batch:
+    """The decoder's state for rows that are generated together."""
+
+    def __init__(self, network: Network, prompts: Sequence[Encoded], decoding: Decoding) -> None:
+        self._network, self._decoding = network, decoding
+        self._tokens, self._real = padded([prompt.context for prompt in prompts], left=True)
+        self._encoded = network.encode([prompt.source for prompt in prompts]) if network.is_seq2seq else None
+        self._cache: Any = None
+
+    def step(self) -> list[int]:
+        """Choose each row's next token."""
+        fresh = slice(None) if self._cache is None else slice(-1, None)
+        with self._network.reading(self._tokens[:, fresh]) as ids:
+            output = self._network.model(**self._inputs(ids), cache=self._cache, use_cache=True)
+            self._cache = getattr(output, "cache", None)
+            return self._choose(output.logits[:, -1].float()).tolist()
+
+    def extend(self, rows: list[int], tokens: list[int]) -> None:
+        """Keep only these rows, and append a marked token to each."""
+        if 0 < len(rows) < len(self._tokens):
+            kept = self._network.tensor(rows)
+            if self._cache is not None:
+                self._cache.reorder_cache(kept)
+            if self._encoded is not None:
+                states, mask = self._encoded
+                self._encoded = states[kept.to(states.device)], mask[kept]
+        self._tokens = np.column_stack([self._tokens[rows], tokens])
+        self._real = np.pad(self._real[rows], ((0, 0), (0, 1)), constant_values=1)
+
+    def _inputs(self, ids: torch.Tensor) -> dict[str, Any]:
+        network = self._network
+        mask = None if self._real.all() else network.tensor(self._real)
+        if self._encoded is not None:
+            states, source_mask = self._encoded
+            decoder = {"decoder_input_ids": ids, "decoder_attention_mask": mask}
+            return {"encoder_outputs": (states,), "attention_mask": source_mask, **decoder}
+        positions = (self._real.cumsum(1) - 1).clip(0)[:, -ids.shape[1] :]
+        optional = network.accepted(position_ids=network.tensor(positions), logits_to_keep=1)
+        return {"input_ids": ids, "attention_mask": mask, **optional}
+
+    def _choose(self, logits: torch.Tensor) -> torch.Tensor:
+        penalty = self._network.model.generation_config.repetition_penalty
+        if penalty not in (None, 1):
+            seen = self._network.tensor(np.maximum(self._tokens, ~self._tokens)).to(logits.device)
+            logits = RepetitionPenaltyLogitsProcessor(float(penalty))(seen, logits)
+        if self._decoding.temperature == 0:
+            return logits.argmax(-1)
+        logits = TemperatureLogitsWarper(float(self._decoding.temperature))(None, logits)
+        if self._decoding.top_p < 1:
+            logits = TopPLogitsWarper(self._decoding.top_p)(None, logits)
+        return logits.softmax(-1).multinomial(1)[:, 0]

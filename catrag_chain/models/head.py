@@ -1,0 +1,68 @@
+"""Log-probabilities from the output layer, at float32 precision and only where they are wanted."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from catrag_chain.models.network import Network
+
+# These hold nearly all the probability, so they decide the normaliser.
+_LEADING = 16
+
+
+class Pick(NamedTuple):
+    """A token id to score, and the index of the state before it among a batch's flattened states."""
+
+    state: int
+    token: int
+
+
+class Head:
+    """Scores a batch's picks."""
+
+    def __init__(self, network: Network, picks: Sequence[Pick]) -> None:
+        states, tokens = np.array(picks).T
+        distinct, rows = np.unique(states, return_inverse=True)
+        self.states = network.tensor(distinct)
+        self._rows, self._tokens = network.tensor(rows), network.tensor(tokens)
+        self._layer = network.model.get_output_embeddings()
+
+    def score(self, hidden: Tensor) -> Tensor:
+        """One log-probability per pick, from the (len(states), width) final states."""
+        return self._logprobs(self._sharpen(hidden, self._layer(hidden.to(self._layer.weight.dtype))))
+
+    def score_pass(self, forward: Callable[[], Any]) -> Tensor:
+        """The same from a model's own forward pass, which may rescale or cap the logits."""
+        owner = threading.get_ident()
+
+        def select(_layer: nn.Module, args: tuple[Tensor, ...]) -> Tensor | None:
+            if threading.get_ident() != owner:
+                return None
+            return args[0].flatten(0, 1)[self.states.to(args[0].device)][None]
+
+        def sharpen(_layer: nn.Module, args: tuple[Tensor, ...], logits: Tensor) -> Tensor | None:
+            return self._sharpen(args[0][0], logits[0])[None] if threading.get_ident() == owner else None
+
+        with self._layer.register_forward_pre_hook(select), self._layer.register_forward_hook(sharpen):
+            return self._logprobs(forward().logits[0])
+
+    def _logprobs(self, logits: Tensor) -> Tensor:
+        return logits.float().log_softmax(-1).to(self._rows.device)[self._rows, self._tokens]
+
+    def _sharpen(self, hidden: Tensor, logits: Tensor) -> Tensor:
+        """Recompute the logits that matter in float32: near 20, bfloat16 moves in steps of 0.125."""
+        layer = self._layer
+        if logits.dtype == torch.float32 or type(layer) is not nn.Linear or layer.weight.is_meta:
+            return logits
+        logits = logits.float()
+        leading = logits.topk(_LEADING).indices
+        every_row = torch.arange(len(logits), device=logits.device).repeat_interleave(_LEADING)
+        rows = torch.cat([every_row, self._rows.to(logits.device)])
+        tokens = torch.cat([leading.flatten(), self._tokens.to(logits.device)])
+        exact = torch.linalg.vecdot(hidden.float()[rows], layer.weight[tokens].float())
+        logits[rows, tokens] = exact if layer.bias is None else exact + layer.bias[tokens]
+        return logits

@@ -1,0 +1,176 @@
+"""A local transformers model, causal or seq2seq."""
+
+import os
+from collections.abc import Generator, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.storage import StrPath, digest
+from catrag_chain.core.values import Completion, Decoding, Prompt, Scores, Usage
+from catrag_chain.models import generation, loading, scoring
+from catrag_chain.models.encoding import Encoder, PromptTooLongError, unmark
+from catrag_chain.models.network import Network
+from catrag_chain.models.reply import Reply
+from catrag_chain.projection.hook import model_lock
+from catrag_chain.projection.identity import is_baked, model_fingerprint, model_name
+from catrag_chain.projection.projector import Projection
+
+__all__ = ["HuggingFaceModel", "PromptTooLongError"]
+
+
+class HuggingFaceModel:
+    """Scores and generates with a transformers model, which it never changes. Safe under threads.
+
+    Args:
+        projection: Applied to prompts that ask for it. By default one is fitted on first use.
+        deduplicate: Score a prompt once however often a call repeats it. Benchmarks turn it off.
+    """
+
+    def __init__(
+        self, model: Any, tokenizer: Any, *, projection: Projection | None = None, deduplicate: bool = True
+    ) -> None:
+        if not model.can_generate():
+            raise InputError(
+                f"A {type(model).__name__} does not write text. Use a causal or seq2seq language model."
+            )
+        self.model, self.tokenizer, self.deduplicate = model, tokenizer, deduplicate
+        if projection is not None:
+            self._check_can_project()
+            projection.check(model)
+        self._given = projection
+        self._fitted: Projection | None = None
+        self._encoder = Encoder(model, tokenizer)
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name: StrPath,
+        *,
+        dtype: str = "auto",
+        device: str | None = None,
+        revision: str | None = None,
+        trust_remote_code: bool = False,
+    ) -> Self:
+        """Load a Hub id or a folder. Wrappers loaded with the same arguments share their weights.
+
+        Args:
+            dtype: "auto" is bfloat16 where the hardware computes in it, and float32 elsewhere.
+            device: By default a GPU if there is one.
+        """
+        model, tokenizer = loading.load(
+            os.fspath(name),
+            dtype=dtype,
+            device=device,
+            revision=revision,
+            trust_remote_code=trust_remote_code,
+        )
+        return cls(model, tokenizer)
+
+    def with_projection(self, projection: Projection | None) -> Self:
+        """A wrapper of the same weights with another projection."""
+        return type(self)(self.model, self.tokenizer, projection=projection, deduplicate=self.deduplicate)
+
+    def __repr__(self) -> str:
+        return f"HuggingFaceModel({self.name!r}, dtype={self.dtype!r})"
+
+    @property
+    def name(self) -> str:
+        """The id or folder that the model came from."""
+        return model_name(self.model)
+
+    @property
+    def revision(self) -> str | None:
+        """The Hub commit that the model came from."""
+        return getattr(self.model.config, "_commit_hash", None)
+
+    @property
+    def dtype(self) -> str:
+        """The precision's name, such as "bfloat16"."""
+        return str(self.model.dtype).removeprefix("torch.")
+
+    @property
+    def is_seq2seq(self) -> bool:
+        """Whether the model has an encoder."""
+        return self.model.config.is_encoder_decoder
+
+    @property
+    def context_window(self) -> int:
+        """The most tokens that a prompt may have."""
+        return self._encoder.window
+
+    @property
+    def can_project(self) -> bool:
+        """False for a checkpoint that has a projection baked in."""
+        return not is_baked(self.model)
+
+    @property
+    def projection(self) -> Projection:
+        """The given projection, or else the default one, fitted once and kept on disk."""
+        from catrag_chain.projection.fitting import cached_projection
+
+        self._check_can_project()
+        with model_lock(self.model):
+            self._fitted = self._given or self._fitted or cached_projection(self.model, self.tokenizer)
+            return self._fitted
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers the weights, the precision, the chat template and a given projection. Fits nothing."""
+        given = self._given and self._given.fingerprint
+        return digest(model_fingerprint(self.model), self.dtype, self.tokenizer.chat_template, given)
+
+    def count_tokens(self, text: str) -> int:
+        """The number of tokens in a text, without the chat template."""
+        return self._encoder.count(text)
+
+    def score(self, prompts: Sequence[Prompt]) -> list[Scores]:
+        """Each candidate's log-probability over the whole vocabulary, summed over its tokens.
+
+        Candidates continue the prefill, and no end token is added. If one of them merges with the
+        prefill's last token, all of that prompt's scores include that stretch of the prefill.
+        """
+        if not all(prompt.candidates for prompt in prompts):
+            raise InputError("A prompt has no candidates to score.")
+        encoded = [self._encoder.encode(prompt, prompt.candidates) for prompt in prompts]
+        if not encoded:
+            return []
+        logprobs = scoring.score(self._network(prompts), encoded, deduplicate=self.deduplicate)
+        return [Scores(row, Usage(prompt.length)) for row, prompt in zip(logprobs, encoded, strict=True)]
+
+    def generate(self, prompts: Sequence[Prompt], decoding: Decoding) -> list[Completion]:
+        """Each prompt's reply, without its prefill and without the stop string that ended it."""
+        drafts = [self._draft(prompt, decoding) for prompt in prompts]
+        pieces: dict[generation.Draft, list[Completion]] = {draft: [] for draft in drafts}
+        for draft, piece in generation.write(self._network(prompts), drafts, decoding):
+            pieces[draft].append(piece)
+        return [
+            Completion("".join(piece.text for piece in reply), reply[-1].finish_reason, reply[-1].usage)
+            for reply in pieces.values()
+        ]
+
+    def stream(self, prompt: Prompt, decoding: Decoding) -> Generator[Completion, None, None]:
+        """The same reply in pieces. The model runs only while the next piece is being asked for."""
+        draft = self._draft(prompt, decoding)
+        for _, piece in generation.write(self._network([prompt]), [draft], decoding):
+            if piece.text or piece.finish_reason:
+                yield piece
+
+    def _draft(self, prompt: Prompt, decoding: Decoding) -> generation.Draft:
+        generation.check_decoding(decoding)
+        encoded = self._encoder.encode(prompt)
+        after = [unmark(token) for token in encoded.context] if prompt.prefill else []
+        room = self.context_window - len(encoded.context) + 1
+        return generation.Draft(
+            encoded,
+            Reply(self.tokenizer, decoding.stop, after=after),
+            limit=min(decoding.max_tokens, room),
+            ends=generation.end_tokens(self.model, self.tokenizer),
+        )
+
+    def _network(self, prompts: Sequence[Prompt]) -> Network:
+        return Network(self.model, self.projection if any(prompt.project for prompt in prompts) else None)
+
+    def _check_can_project(self) -> None:
+        if not self.can_project:
+            raise InputError(f"{self.name} has a projection baked in, so it cannot be projected again.")

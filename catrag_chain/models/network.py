@@ -1,0 +1,79 @@
+"""Running a transformers model on marked tokens, leaving it as it was."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from catrag_chain.models.encoding import Tokens
+from catrag_chain.projection.hook import model_lock, projecting
+from catrag_chain.projection.projector import Projection
+
+
+def padded(rows: Sequence[Tokens], *, left: bool = False) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Rows as a matrix, and a matrix that is 1 at real tokens.
+
+    The filler is each row's own first token: no pad token is needed, and a repetition penalty sees
+    nothing new.
+    """
+    width = max(map(len, rows))
+    tokens, real = np.empty((len(rows), width), np.int64), np.zeros((len(rows), width), np.int64)
+    for index, row in enumerate(rows):
+        place = slice(width - len(row), width) if left else slice(len(row))
+        tokens[index] = row[0]
+        tokens[index, place], real[index, place] = row, 1
+    return tokens, real
+
+
+class Network:
+    """A model and its projection for the length of one call.
+
+    Attributes:
+        bare: The model without peft's wrapper. Adapters live inside it and still apply.
+    """
+
+    def __init__(self, model: Any, projection: Projection | None) -> None:
+        self.model = model
+        self.bare = model.get_input_embeddings.__self__
+        self.is_seq2seq: bool = model.config.is_encoder_decoder
+        # An offloaded model reports "meta", and its own hooks move inputs from the CPU.
+        self.device = torch.device("cpu") if model.device.type == "meta" else model.device
+        self._projection = projection
+        self._accepted = inspect.signature(self.bare.forward).parameters
+        with model_lock(model):
+            self._training = [module for module in model.modules() if module.training]
+
+    def tensor(self, values: ArrayLike) -> torch.Tensor:
+        """Send values to the model's device without waiting for it."""
+        return torch.as_tensor(values).to(self.device, non_blocking=self.device.type == "cuda")
+
+    def accepted(self, **arguments: Any) -> dict[str, Any]:
+        """Those of the arguments that the model's forward pass declares."""
+        return {name: value for name, value in arguments.items() if name in self._accepted}
+
+    @contextmanager
+    def reading(self, tokens: ArrayLike) -> Iterator[torch.Tensor]:
+        """Yield the tokens' ids. Inside the block, the model projects the marked ones."""
+        tokens = np.asarray(tokens)
+        marked = tokens < 0
+        with model_lock(self.model), torch.inference_mode(), ExitStack() as stack:
+            for module in self._training:
+                # Dropout would make every score random.
+                module.training = False
+                stack.callback(setattr, module, "training", True)
+            if self._projection is not None and marked.any():
+                chosen = self.tensor(marked)
+                where = None if marked.all() else lambda ids: chosen
+                stack.enter_context(projecting(self.model, self._projection, where=where))
+            yield self.tensor(np.where(marked, ~tokens, tokens))
+
+    def encode(self, sources: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
+        """A seq2seq encoder's (rows, length, width) output, and its (rows, length) mask."""
+        tokens, real = padded(sources)
+        mask = self.tensor(real)
+        with self.reading(tokens) as ids:
+            return self.model.get_encoder()(input_ids=ids, attention_mask=mask)[0], mask

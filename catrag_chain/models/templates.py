@@ -1,0 +1,88 @@
+"""From a conversation to the text that a model reads."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from jinja2 import TemplateError
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.escaping import defuse
+from catrag_chain.core.values import Message, Prompt
+
+# gpt-oss reasons first unless its reply is opened on the final channel.
+_HARMONY_REPLY = "<|start|>assistant"
+_HARMONY_FINAL = "<|channel|>final<|message|>"
+
+
+class Template:
+    """A tokenizer's chat template, or plain text if it has none."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self.is_chat = bool(tokenizer.chat_template)
+        self._controls = _control_tokens(tokenizer)
+
+    def render(self, prompt: Prompt) -> str:
+        """The messages, up to where the reply begins. Only the template writes control tokens."""
+        if not self.is_chat:
+            return self.escape(prompt.text)
+        turns = _alternate(prompt.messages, system=self._takes_system)
+        try:
+            text = self._apply([{"role": role, "content": self.escape(text)} for role, text in turns])
+        except TemplateError as error:
+            raise InputError(f"The model's chat template refused the conversation: {error}") from error
+        return text + _HARMONY_FINAL if text.endswith(_HARMONY_REPLY) else text
+
+    def escape(self, text: str) -> str:
+        """Users' text, in a form from which the tokenizer reads no control token."""
+        # Half of a surrogate pair, which JSON can carry, is no character and crashes tokenizers.
+        text = defuse(text.encode(errors="replace").decode(), self._controls)
+        normalizer = self._tokenizer.is_fast and self._tokenizer.backend_tokenizer.normalizer
+        if not normalizer or (text.isascii() and text.replace("\n", "").isprintable()):
+            return text
+        # T5's tokenizer folds full-width brackets and drops control characters, which can form a token.
+        normal = normalizer.normalize_str(text)
+        defused = defuse(normal, self._controls)
+        return text if defused == normal else defused
+
+    def _apply(self, turns: list[dict[str, str]]) -> str:
+        return self._tokenizer.apply_chat_template(
+            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+
+    @cached_property
+    def _takes_system(self) -> bool:
+        """Some templates raise on a system message, and some drop it."""
+        marker = "a system message"
+        try:
+            return marker in self._apply(
+                [{"role": "system", "content": marker}, {"role": "user", "content": "Hello"}]
+            )
+        except TemplateError:
+            return False
+
+
+def _control_tokens(tokenizer: Any) -> frozenset[str]:
+    """Special tokens, and added ones such as `<think>` that the template gives a meaning."""
+    template = str(tokenizer.chat_template or "")
+    return frozenset(
+        token.content
+        for token in tokenizer.added_tokens_decoder.values()
+        if token.content.strip() and (token.special or token.content in template)
+    )
+
+
+def _alternate(messages: Sequence[Message], *, system: bool) -> list[tuple[str, str]]:
+    """The shape that every template takes: an opening system turn, then user and assistant in turn."""
+    turns: list[tuple[str, list[str]]] = []
+    for message in messages:
+        opening = system and message.role == "system" and (not turns or turns[-1][0] == "system")
+        role = message.role if opening or message.role == "assistant" else "user"
+        previous = turns[-1][0] if turns else None
+        if role == "assistant" and previous in (None, "system"):
+            turns.append(("user", []))
+        if role != previous:
+            turns.append((role, []))
+        turns[-1][1].append(message.text)
+    return [(role, "\n\n".join(texts)) for role, texts in turns]
