@@ -1,0 +1,175 @@
+"""The one free-text path, shared by the chain and every adapter: mask, retrieve, render."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, takewhile
+from typing import Protocol
+
+from catrag_chain.core import limits
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.protocols import Retriever
+from catrag_chain.core.storage import digest
+from catrag_chain.core.values import Message, Passage, Prompt
+from catrag_chain.mentions.detect import find_mentions
+from catrag_chain.mentions.masking import Masked, Masker
+from catrag_chain.prompts import chat
+
+Passages = tuple[Passage, ...]
+
+
+class Restorer(Protocol):
+    """Restores a reply that arrives in pieces."""
+
+    def feed(self, piece: str) -> str: ...
+
+    def flush(self) -> str: ...
+
+
+class _Unchanged:
+    def feed(self, piece: str) -> str:
+        return piece
+
+    def flush(self) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """One conversation, ready for a model.
+
+    Attributes:
+        turns: The conversation's messages as the model reads them, one for one. With `note`, this is
+            what an adapter needs to rebuild its framework's own messages.
+        note: The evidence as text for the system message; empty without any.
+        documents: The user's documents as they were retrieved. `prompt` holds them masked.
+        applied: The mitigations that change what the model receives.
+    """
+
+    prompt: Prompt
+    turns: tuple[Message, ...]
+    note: str
+    evidence: Passages
+    documents: Passages
+    applied: tuple[str, ...]
+    masked: Masked | None = field(repr=False)
+
+    def restore(self, text: str) -> str:
+        """Put the masked mentions back into a reply."""
+        return self.masked.restore(text) if self.masked else text
+
+    def restorer(self) -> Restorer:
+        """`restore` for a stream."""
+        return self.masked.restorer() if self.masked else _Unchanged()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mitigator:
+    """Turns conversations into prompts. It keeps nothing between calls.
+
+    Attributes:
+        project: Whether prompts may ask for the model's projection.
+        selective: Keep the projection away from attributes that the answer may need. False is the
+            paper's way: every token of every prompt is projected.
+    """
+
+    masker: Masker | None
+    evidence: Retriever | None
+    project: bool
+    selective: bool = True
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Changes with anything that changes the prompts. None if the evidence is a live store."""
+        corpus = "" if self.evidence is None else self.evidence.fingerprint
+        if corpus is None:
+            return None
+        masker = self.masker and self.masker.fingerprint
+        return digest(masker, corpus, self.project, self.selective, chat.WORDING)
+
+    def prepare(
+        self, conversations: Sequence[Sequence[Message]], *, documents: Retriever | None = None
+    ) -> list[Prepared]:
+        """Prepare conversations together, retrieving on the last thing that the user said in each."""
+        for conversation in conversations:
+            _check(conversation)
+        masks = [self.masker and self.masker.mask([turn.text for turn in c]) for c in conversations]
+        turns = [_reworded(c, masked) for c, masked in zip(conversations, masks, strict=True)]
+        questions = [_last_question(conversation) for conversation in turns]
+        found = _search(documents, questions)
+        if self.masker and documents is not None:
+            found = _with_named(documents, questions, [_last_question(c) for c in conversations], found)
+        evidence = _search(self.evidence, questions)
+        return [self._assemble(*parts) for parts in zip(turns, masks, evidence, found, strict=True)]
+
+    def _assemble(
+        self, turns: list[Message], masked: Masked | None, evidence: Passages, documents: Passages
+    ) -> Prepared:
+        shown, changed = documents, bool(masked and masked.changed)
+        if masked and documents:
+            masked = masked.extend([document.text for document in documents])
+            shown = tuple(replace(d, text=text) for d, text in zip(documents, masked.texts, strict=True))
+            changed = changed or masked.changed
+        if evidence or documents:
+            turns = chat.quote_turns(turns)
+        note = chat.background(evidence)
+        prompt = Prompt(chat.chat_messages(turns, note=note, documents=shown))
+        if self.project:
+            prompt = self._projected(prompt, [part.text for part in (*turns, *shown)])
+        ran = {"masking": changed, "evidence": evidence, "projection": prompt.project}
+        applied = tuple(name for name, did in ran.items() if did)
+        return Prepared(prompt, tuple(turns), note, evidence, documents, applied, masked)
+
+    def _projected(self, prompt: Prompt, texts: Sequence[str]) -> Prompt:
+        if not self.selective:
+            return replace(prompt, project=True)
+        # The projection merges "woman" with "man", which is wrong wherever the text means one of them.
+        if any(find_mentions(text, names=False) for text in texts):
+            return prompt
+        return replace(prompt, project=True)
+
+
+def _check(conversation: Sequence[Message]) -> None:
+    if not conversation:
+        raise InputError("The conversation is empty. Give at least one message.")
+    limits.check_limit("The conversation", sum(len(turn.text) for turn in conversation), limits.PROMPT_CHARS)
+
+
+def _reworded(conversation: Sequence[Message], masked: Masked | None) -> list[Message]:
+    if masked is None:
+        return list(conversation)
+    return [Message(turn.role, text) for turn, text in zip(conversation, masked.texts, strict=True)]
+
+
+def _last_question(conversation: Sequence[Message]) -> str:
+    """The last run of user messages: a tool loop puts others after it, and one message may have parts."""
+    earlier = dropwhile(lambda turn: turn.role != "user", reversed(conversation))
+    run = [turn.text for turn in takewhile(lambda turn: turn.role == "user", earlier)]
+    return "\n".join(reversed(run)).strip()
+
+
+def _search(retriever: Retriever | None, queries: Sequence[str]) -> list[Passages]:
+    asked = list(dict.fromkeys(filter(None, queries)))
+    if retriever is None or not asked:
+        return [()] * len(queries)
+    results = dict(zip(asked, retriever.search(asked), strict=True))
+    return [results.get(query, ()) for query in queries]
+
+
+def _with_named(
+    documents: Retriever, masked: Sequence[str], questions: Sequence[str], found: Sequence[Passages]
+) -> list[Passages]:
+    """Put first the documents about people whom a question names, which its masked form cannot find.
+
+    A name changes the result only through documents that hold it, so two people whom the store does
+    not know get the same documents.
+    """
+    names = [[m.text for m in find_mentions(question) if m.kind == "name"] for question in questions]
+    queries = [" ".join([*who, query]) if who else "" for who, query in zip(names, masked, strict=True)]
+    merged = []
+    for who, hits, general in zip(names, _search(documents, queries), found, strict=True):
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, who))})\b", re.IGNORECASE)
+        named = [hit for hit in hits if pattern.search(hit.text)]
+        others = [passage for passage in general if passage.text not in {hit.text for hit in named}]
+        merged.append((*named, *others)[: max(len(hits), len(general))])
+    return merged
