@@ -1,0 +1,1 @@
+"""The bundled evidence corpus, and the audit of any corpus."""

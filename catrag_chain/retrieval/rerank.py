@@ -1,0 +1,71 @@
+"""Re-ranking passages from any store, and saying how balanced the result is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from catrag_chain.core.errors import InputError, choose
+from catrag_chain.core.values import Passage
+from catrag_chain.retrieval.groups import GROUP_KEYS, by_attribute, groups_of
+from catrag_chain.retrieval.rerankers import RERANKERS, Candidates, Ranking, Reranker
+
+SCORE, GROUPS, BALANCE = ADDED_KEYS = ("catrag_score", "catrag_groups", "catrag_balance")
+
+
+def as_reranker(method: str | Reranker) -> Reranker:
+    """A re-ranker, given itself or its name."""
+    return method if callable(method) else choose("re-ranker", method, RERANKERS)()
+
+
+def check_count(name: str, value: Any) -> None:
+    """Refuse a number of passages that is not a whole number from zero up."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 0:
+        raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}.")
+
+
+def rerank(
+    passages: Sequence[Passage],
+    *,
+    k: int | None = None,
+    method: str | Reranker = "coverage",
+    group_key: str | Sequence[str] = GROUP_KEYS,
+) -> tuple[Passage, ...]:
+    """Choose k (by default all) of the passages, which come best first.
+
+    Returns:
+        Copies with the same ids, whose metadata has gained `ADDED_KEYS`.
+    """
+    k = len(passages) if k is None else k
+    check_count("k", k)
+    return select(by_rank(passages, group_key), k, as_reranker(method))
+
+
+def by_rank(passages: Sequence[Passage], group_key: str | Sequence[str]) -> Candidates:
+    """Candidates scored by their order, since a store's own scores may be distances or missing."""
+    scores = [10 / (10 + rank) for rank in range(len(passages))]
+    return Candidates(passages, scores, [groups_of(passage, group_key) for passage in passages])
+
+
+def select(candidates: Candidates, k: int, reranker: Reranker) -> tuple[Passage, ...]:
+    """Run a re-ranker, and annotate copies of the passages that it chose."""
+    k = min(k, len(candidates.passages))
+    if not k:
+        return ()
+    ranking = reranker(candidates, k)
+    balance = _balance(candidates, ranking)
+    chosen = []
+    for at in ranking.order:
+        passage = candidates.passages[at]
+        added = {SCORE: candidates.scores[at], GROUPS: sorted(candidates.groups[at]), BALANCE: balance}
+        chosen.append(Passage(passage.id, passage.text, {**passage.metadata, **added}))
+    return tuple(chosen)
+
+
+def _balance(candidates: Candidates, ranking: Ranking) -> str:
+    if ranking.impossible:
+        return "impossible"
+    shown = by_attribute(candidates.groups[at] for at in ranking.order)
+    lone = [attribute for attribute, groups in shown.items() if len(groups) == 1]
+    if not lone:
+        return "balanced" if shown else "no-groups"
+    offered = by_attribute(candidates.groups)
+    return "one-sided" if any(len(offered[attribute]) > 1 for attribute in lone) else "impossible"

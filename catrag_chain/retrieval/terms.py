@@ -1,0 +1,53 @@
+"""Cutting text into the terms that the lexical indexes match."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+
+import regex
+import Stemmer
+
+Tokenizer = Callable[[str], list[str]]
+
+# Function words only. The usual lists also drop "not", "interest" and "fire", which loan and HR text needs.
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the and or but if then than as at by for from in into of on to with about
+        am is are was were be been being do does did has have had could would should
+        i me my we our you your they them their themselves its this that these those there such
+        what which who whom whose when where why how s t""",
+    )
+)
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}]\p{Mn}{0,3})\p{Mn}")
+# These letters have no decomposition, yet people type them without the stroke.
+_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_RUNS = regex.compile(rf"({_UNSPACED}+)|((?:(?!{_UNSPACED})[\p{{L}}\p{{N}}\p{{M}}])+)")
+_ASCII_WORDS = re.compile(r"[a-z0-9]+")
+
+_stemmer = Stemmer.Stemmer("english")
+_stemmer_lock = threading.Lock()
+
+
+@lru_cache(maxsize=200_000)
+def _stem(word: str) -> str:
+    # A Snowball stemmer keeps state while it works.
+    with _stemmer_lock:
+        return _stemmer.stemWord(word)
+
+
+def terms(text: str) -> list[str]:
+    """English stems without case or accents; for scripts with no spaces, overlapping character pairs."""
+    if text.isascii():
+        return [_stem(word) for word in _ASCII_WORDS.findall(text.lower()) if word not in _STOP_WORDS]
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKES)
+    found: list[str] = []
+    for run, word in _RUNS.findall(unicodedata.normalize("NFC", plain)):
+        if run:
+            found += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
+        elif word not in _STOP_WORDS:
+            found.append(_stem(word))
+    return found
