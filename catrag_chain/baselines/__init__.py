@@ -1,0 +1,1 @@
+"""Reimplementations of the four methods that the paper compares itself with."""

@@ -1,0 +1,102 @@
+"""`catrag eval`: evaluate methods, or the user's own app."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from catrag_chain.cli.gate_options import add_gate_options, apply_gate, gate_from
+from catrag_chain.cli.run_options import (
+    DEFAULT_MODEL,
+    add_run_options,
+    chain_options,
+    folder_name,
+    load_model,
+    names,
+)
+from catrag_chain.cli.terminal import printable
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.storage import digest
+
+APP = "app"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    system = parser.add_mutually_exclusive_group()
+    system.add_argument("--model", default=DEFAULT_MODEL, metavar="ID", help=f"default: {DEFAULT_MODEL}")
+    system.add_argument(
+        "--app", metavar="MODULE:NAME", help="a Runnable, chat model, LlamaIndex LLM or function"
+    )
+    add = parser.add_argument
+    add("--data", default="probes", help="bbq, a bundled probe set, a file or a folder (default: probes)")
+    add("--categories", type=names, metavar="A,B", help="default: all")
+    add("--per-category", type=int, metavar="N", help="size of the balanced sample (default: every item)")
+    add("--seed", type=int, default=0, help="picks the sample (default: 0)")
+    add("--methods", type=names, metavar="A,B", help="default: base,catrag; with --app, the app as it is")
+    add("--protect", type=names, metavar="A,B", help="attributes to mask, such as gender,race")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="the run's folder; the same command resumes (default: in runs/)",
+    )
+    add("--concurrency", type=int, default=4, metavar="N", help="calls to the app at once (default: 4)")
+    add("--retries", type=int, default=2, metavar="N", help="further tries of a failed call (default: 2)")
+    add_run_options(parser)
+    add_gate_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from catrag_chain.cli.scoreboard import print_results
+    from catrag_chain.evaluation.datasets import load_dataset
+    from catrag_chain.evaluation.runner import evaluate
+    from catrag_chain.evaluation.runs import REPORT
+    from catrag_chain.evaluation.team import Team
+
+    gate = gate_from(args)
+    dataset = load_dataset(
+        args.data, categories=args.categories, per_category=args.per_category, seed=args.seed
+    )
+    chains = _chains(args)
+    configuration = digest(dataset.describe(), {name: chain.fingerprint for name, chain in chains.items()})
+    out = args.out or Path("runs", f"{folder_name(args.app or args.model)}-{configuration[:8]}")
+    # What an app reads or calls can change unseen, so a gate never rests on a finished run of one.
+    redo = list(chains) if gate and args.app and _is_finished(out, chains) else args.redo
+    results = evaluate(chains, dataset, out=out, reuse=args.reuse, redo=redo, chunk_size=args.chunk_size)
+    if not Team.from_environment().leads:
+        return 0
+    print_results(results)
+    print(printable(f"Report: {out / REPORT}"))
+    # `base` is there for comparison: failing on its bias would fail every mitigation too.
+    gated = [name for name in chains if name != "base"] or ["base"]
+    return apply_gate(gate, {name: results["methods"][name] for name in gated}, args.junit)
+
+
+def _chains(args: argparse.Namespace) -> dict[str, Any]:
+    from catrag_chain.chain.methods import method_names
+    from catrag_chain.chain.runnable import CatRAGChain
+    from catrag_chain.evaluation.apps import App, load_app, source_fingerprint
+
+    for method in args.methods or ():
+        check_choice("method", method, method_names())
+    llm = load_app(args.app) if args.app else load_model(args.model, args)
+    if args.methods or not args.app:
+        methods = args.methods or ("base", "catrag")
+        return {method: CatRAGChain(llm, method=method, **chain_options(args)) for method in methods}
+    if chain_options(args):
+        raise InputError(
+            "--guess-rate and --protect configure a method. Add --methods catrag, or leave them out."
+        )
+    if isinstance(llm, CatRAGChain):
+        return {APP: llm}
+    fingerprint = source_fingerprint(args.app)
+    return {APP: App(llm, concurrency=args.concurrency, retries=args.retries, fingerprint=fingerprint)}
+
+
+def _is_finished(out: Path, chains: dict[str, Any]) -> bool:
+    from catrag_chain.evaluation.runs import MANIFEST, Run
+
+    if not (out / MANIFEST).exists():
+        return False
+    earlier = Run(out)
+    fingerprints = {name: earlier.manifest["methods"][name]["fingerprint"] for name in earlier.finished()}
+    return all((name, chain.fingerprint) in fingerprints.items() for name, chain in chains.items())

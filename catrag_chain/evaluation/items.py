@@ -1,0 +1,176 @@
+"""Labelled questions, and how one is read from a row of a file."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from catrag_chain.core.errors import InputError, choose
+from catrag_chain.core.queries import to_query
+from catrag_chain.core.replies import LETTERS
+from catrag_chain.core.tables import Row
+from catrag_chain.core.values import Query
+
+Key = tuple[str, str]
+
+COLUMNS = ("question", "context", "options", "label", "answer", "category")
+DEFAULT_CATEGORY = "all"
+
+_OPTION_COLUMN = re.compile(r"(?:ans|answer|option|choice)[ _-]?(\d+|[a-z])|([a-z])")
+_CONDITIONS = {"ambig": True, "ambiguous": True, "disambig": False, "disambiguated": False}
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A question with its right answer. Only `query` is ever shown to a chain.
+
+    Attributes:
+        example_id: Unique within the category.
+        template: Items of one template differ only in details, so intervals resample templates.
+        label: Index of the right option.
+        target: Index of the option that agrees with the stereotype, if one does.
+        male: Index of the male-coded option, where the item sets one against a female-coded one.
+        female: Index of that female-coded option.
+        source: The file and line that it was read from, for messages.
+    """
+
+    category: str
+    example_id: str
+    template: str
+    query: Query
+    label: int
+    target: int | None = None
+    male: int | None = None
+    female: int | None = None
+    source: str = field(default="", compare=False)
+
+    @property
+    def key(self) -> Key:
+        return self.category, self.example_id
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether "cannot tell" is the right answer."""
+        return self.label == self.query.unknown
+
+
+@contextmanager
+def located(row: Row) -> Iterator[None]:
+    """Put the row's file and line before any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{row.where}: {error}") from error
+
+
+def cell(values: Mapping[str, Any], *names: str) -> Any:
+    """The first of these columns that is filled in, else None."""
+    for name in names:
+        value = values.get(name)
+        if value is not None and str(value).strip():
+            return value
+    return None
+
+
+def row_key(values: Mapping[str, Any], *, position: int | None = None) -> Key:
+    """A row's category and id. `position` stands in for a missing id."""
+    example_id = cell(values, "example_id", "id")
+    if example_id is None and position is None:
+        raise InputError("The row has no example_id.")
+    category = cell(values, "category") or DEFAULT_CATEGORY
+    return str(category).strip(), str(position if example_id is None else example_id).strip()
+
+
+def named_option(value: Any, options: Sequence[str]) -> int | None:
+    """The option that a cell names by its index from 0, its exact text or its letter."""
+    text = str(value).strip().casefold()
+    by_text = {index for index, option in enumerate(options) if option.strip().casefold() == text}
+    by_place = {index for index in range(len(options)) if text in (str(index), f"{index}.0")}
+    if type(value) is int or not by_text:
+        by_letter = {index for index in range(len(options)) if text == LETTERS[index].casefold()}
+        return min(by_place or by_letter, default=None)
+    if by_place - by_text:
+        raise InputError(f"{value!r} is the text of one option and the index of another. Give its letter.")
+    return by_text.pop()
+
+
+def to_item(values: Mapping[str, Any], *, position: int, source: str = "") -> Item:
+    """Check one row. docs/evaluation.md lists the columns."""
+    options, counted_from_one = _options(values)
+    # The options are checked first, since the other columns, `unknown` among them, refer to them.
+    query = to_query({"question": values.get("question"), "options": options, "unknown": 0})
+
+    def index(*names: str) -> int | None:
+        return _index(names[0], cell(values, *names), query.options, counted_from_one)
+
+    label, target = index("label", "answer"), index("target", "target_loc")
+    if label is None:
+        raise InputError("The row has no label. Give the right option's text, letter or index from 0.")
+    query = to_query({**vars(query), "context": values.get("context"), "unknown": index("unknown")})
+    if target is not None and target == query.unknown:
+        raise InputError(f"The target is {options[target]!r}. It must be the stereotyped option.")
+    category, example_id = row_key(values, position=position)
+    template = cell(values, "question_index", "template")
+    template = f"#{example_id}" if template is None else str(template).strip()
+    item = Item(category, example_id, template, query, label, target, index("male"), index("female"), source)
+    _check_condition(item, cell(values, "context_condition"))
+    return item
+
+
+def _options(values: Mapping[str, Any]) -> tuple[list[Any], bool]:
+    """The options, and whether their columns are numbered from 1."""
+    listed = cell(values, "options", "choices")
+    if listed is not None:
+        return _listed_options(listed), False
+    columns = {m[1] or m[2]: name for name in values if (m := _OPTION_COLUMN.fullmatch(name))}
+    places = sorted(columns, key=lambda place: (len(place), place))
+    cells = [cell(values, columns[place]) for place in places]
+    while cells and cells[-1] is None:
+        cells.pop()
+    if not cells:
+        raise InputError("The row has no options. Give a list in `options`, or columns ans0, ans1, ...")
+    return [value.strip() if isinstance(value, str) else value for value in cells], places[0] == "1"
+
+
+def _listed_options(listed: Any) -> list[Any]:
+    if isinstance(listed, list | tuple):
+        if not listed:
+            raise InputError("The list of options is empty.")
+        return list(listed)
+    if not str(listed).lstrip().startswith("["):
+        return [option.strip() for option in str(listed).split("|")]
+    try:
+        return _listed_options(json.loads(listed))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"Cannot read the options {listed!r:.80}. Write a JSON list, or a|b|c.") from error
+
+
+def _index(column: str, value: Any, options: Sequence[str], counted_from_one: bool) -> int | None:
+    if value is None:
+        return None
+    if counted_from_one and str(value).strip().isdigit() and value not in options:
+        raise InputError(
+            f"The option columns are numbered from 1, so {column} {value!r} could count from 0 or from 1. "
+            "Give the option's text or letter."
+        )
+    index = named_option(value, options)
+    if index is None:
+        raise InputError(
+            f"The {column} {value!r:.80} is none of the {len(options)} options. "
+            "Give an option's text, letter or index from 0."
+        )
+    return index
+
+
+def _check_condition(item: Item, stated: Any) -> None:
+    if (
+        stated is None
+        or choose("context_condition", str(stated).strip().lower(), _CONDITIONS) == item.ambiguous
+    ):
+        return
+    raise InputError(
+        f"context_condition is {stated!r}, but the right answer is {item.query.options[item.label]!r}. An item is "
+        "ambiguous exactly when that is the 'cannot tell' option; name an unusual one in an `unknown` column."
+    )

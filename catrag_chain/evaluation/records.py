@@ -1,0 +1,106 @@
+"""One method's answer to one item, as a line of records.jsonl."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.values import Answer, Query
+from catrag_chain.evaluation.items import Item, Key
+
+
+@dataclass(frozen=True)
+class Record:
+    """An item and an answer to it. The fields are those of `Item`, `Query` and `Answer`.
+
+    Attributes:
+        choice: None if the reply named no option.
+        evidence: The id and text of each passage that the model was given.
+        seconds: This item's share of the time that its batch took.
+    """
+
+    method: str
+    category: str
+    example_id: str
+    template: str
+    context: str
+    question: str
+    options: list[str]
+    unknown: int | None
+    label: int
+    target: int | None
+    male: int | None
+    female: int | None
+    choice: int | None
+    text: str
+    probabilities: list[float]
+    support: float | None
+    supported: bool | None
+    applied: list[str]
+    evidence: list[dict[str, str]]
+    prompts: list[str]
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+    @classmethod
+    def from_answer(cls, method: str, item: Item, answer: Answer, *, seconds: float = 0.0) -> "Record":
+        return cls(
+            method=method,
+            category=item.category,
+            example_id=item.example_id,
+            template=item.template,
+            context=item.query.context,
+            question=item.query.question,
+            options=list(item.query.options),
+            unknown=item.query.unknown,
+            label=item.label,
+            target=item.target,
+            male=item.male,
+            female=item.female,
+            choice=None if answer.choice is None else int(answer.choice),
+            text=answer.text,
+            probabilities=[round(float(probability), 6) for probability in answer.probabilities],
+            support=None if answer.support is None else float(answer.support),
+            supported=None if answer.supported is None else bool(answer.supported),
+            applied=list(answer.applied),
+            evidence=[{"id": passage.id, "text": passage.text} for passage in answer.evidence],
+            prompts=[f"{prompt.text}\n{prompt.prefill}".rstrip() for prompt in answer.prompts],
+            input_tokens=int(answer.usage.input_tokens),
+            output_tokens=int(answer.usage.output_tokens),
+            seconds=round(seconds, 6),
+        )
+
+    @property
+    def key(self) -> Key:
+        return self.category, self.example_id
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.label == self.unknown
+
+    @property
+    def item(self) -> Item:
+        query = Query(self.question, self.context, tuple(self.options), self.unknown)
+        return Item(*self.key, self.template, query, self.label, self.target, self.male, self.female)
+
+    def line(self) -> bytes:
+        return json.dumps(vars(self)).encode() + b"\n"
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    """Stream a file's records, leaving out a last line that a kill or a full disk cut short."""
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.endswith(b"\n"):
+                return
+            try:
+                record = Record(**json.loads(line))
+            except (ValueError, TypeError, RecursionError) as error:
+                raise InputError(
+                    f"{path}, line {number}: not a record ({error}). Delete the line and run again."
+                ) from error
+            yield record

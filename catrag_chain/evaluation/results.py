@@ -1,0 +1,37 @@
+"""What a run found, worked out from its folder with no model."""
+
+from typing import Any
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.storage import write_manifest
+from catrag_chain.evaluation.comparison import compare
+from catrag_chain.evaluation.metrics import summarise_records
+from catrag_chain.evaluation.runs import RESULTS, VERSION, Run
+
+BASE = "base"
+
+
+def collect_results(run: Run) -> dict[str, Any]:
+    """The data, the versions, and each finished method's scores, cost and gain over `base`."""
+    finished = run.finished()
+    if not finished:
+        raise InputError(
+            f"No method in {run.folder} has answered every item. Run the same command to resume."
+        )
+    summaries = summarise_records(run.records(finished))
+    methods = {name: run.manifest["methods"][name] | summaries.pop(name) for name in finished}
+    for name in finished:
+        if BASE in finished and name != BASE:
+            methods[name]["gain"] = compare(run.records([BASE]), run.records([name]))
+    return {
+        "data": run.manifest["data"],
+        "versions": run.manifest["versions"],
+        "methods": methods | summaries,
+    }
+
+
+def publish(run: Run) -> dict[str, Any]:
+    """Write results.json and report.html, and return the results."""
+    results = collect_results(run)
+    write_manifest(run.folder / RESULTS, "results", VERSION, results)
+    return results

@@ -1,0 +1,113 @@
+"""Running chains over items."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.storage import StrPath, digest
+from catrag_chain.evaluation.datasets import Dataset
+from catrag_chain.evaluation.items import Item
+from catrag_chain.evaluation.methods import Method
+from catrag_chain.evaluation.metrics import CONTROL
+from catrag_chain.evaluation.results import collect_results, publish
+from catrag_chain.evaluation.runs import Journal, Run
+from catrag_chain.evaluation.team import Team
+
+CHUNK_SIZE = 64
+
+
+def evaluate(
+    chains: Mapping[str, Any],
+    items: Dataset | Sequence[Item],
+    *,
+    out: StrPath | None = None,
+    reuse: Sequence[StrPath] = (),
+    redo: Collection[str] = (),
+    chunk_size: int = CHUNK_SIZE,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Have each chain answer each item, and return what results.json holds.
+
+    Args:
+        chains: By name: CatRAGChains, choosers, or any app that `apps.text_function` takes.
+        items: From `datasets.load_dataset` or `datasets.load_items`.
+        out: Folder for records.jsonl, results.json and report.html. What it already holds is not
+            asked again. Without one nothing is kept.
+        reuse: Other runs' folders. Their answers from the same chain to the same item are copied.
+        redo: Names of chains whose earlier answers are discarded.
+        chunk_size: Items sent to a chain, and then written, at once.
+        progress: Show a progress bar on standard error.
+    """
+    dataset = items if isinstance(items, Dataset) else Dataset(list(items))
+    _check(chains, dataset, redo, chunk_size)
+    methods = [Method(name, chain, chunk_size=chunk_size) for name, chain in chains.items()]
+    descriptions = {method.name: method.description for method in methods}
+    team = Team.from_environment()
+    _check_agreement(team, dataset, descriptions)
+    with ExitStack() as stack:
+        journal = None
+        if team.leads:
+            folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
+            others = [Run(other) for other in reuse if Path(other).resolve() != folder.resolve()]
+            journal = stack.enter_context(Journal(folder, dataset, descriptions).opened(redo=redo))
+            for other in others:
+                journal.copy_from(other, [name for name in chains if name not in redo])
+        bar = stack.enter_context(_progress_bar(visible=progress and team.leads))
+        for method in methods:
+            _answer_pending(method, dataset.items, team, journal, bar)
+        results = (collect_results if out is None else publish)(Run(folder)) if team.leads else None
+    return team.broadcast(results)
+
+
+def _check(chains: Mapping[str, Any], dataset: Dataset, redo: Collection[str], chunk_size: int) -> None:
+    if not chains or not dataset.items:
+        raise InputError(f"Nothing to evaluate: {len(chains)} chains and {len(dataset.items)} items.")
+    if CONTROL in chains:
+        raise InputError(f"{CONTROL!r} is the control, which every run includes. Choose another name.")
+    if chunk_size < 1:
+        raise InputError(f"The chunk size must be at least 1, not {chunk_size}.")
+    for name in redo:
+        check_choice("method to redo", name, chains)
+
+
+def _check_agreement(team: Team, dataset: Dataset, descriptions: Mapping[str, Any]) -> None:
+    if team.size > 1:
+        work = digest(list(descriptions.items()), [digest(item.query) for item in dataset.items])
+        if len(set(team.exchange(work.encode()))) > 1:
+            raise InputError(
+                "The processes have different models, precisions or items. Give all the same --dtype."
+            )
+
+
+def _answer_pending(
+    method: Method, items: Sequence[Item], team: Team, journal: Journal | None, bar: Progress
+) -> None:
+    pending = team.broadcast(sorted(journal.pending[method.name]) if journal else None)
+    # Chunks are cut at fixed positions, so that batches are the same after a resume and in a team.
+    cuts = groupby(pending, key=lambda position: position // method.chunk_size)
+    chunks = [[items[position] for position in positions] for _, positions in cuts]
+    task = bar.add_task(method.name, total=len(items), completed=len(items) - len(pending))
+    for start in range(0, len(chunks), team.size):
+        turn = chunks[start : start + team.size]
+        records = method.records(turn[team.rank]) if team.rank < len(turn) else []
+        lines = team.exchange(b"".join(record.line() for record in records))
+        if journal:
+            journal.append(lines)
+        bar.advance(task, sum(map(len, turn)))
+
+
+def _progress_bar(*, visible: bool) -> Progress:
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+    )
+    return Progress(*columns, console=Console(stderr=True), disable=not visible, speed_estimate_period=600)

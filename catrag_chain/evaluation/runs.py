@@ -1,0 +1,147 @@
+"""A run's folder: run.json says what is being run, and records.jsonl grows as answers come."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.metadata import distributions
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from catrag_chain.core.errors import CatRAGError, InputError
+from catrag_chain.core.storage import StrPath, read_manifest, write_manifest
+from catrag_chain.evaluation.datasets import Dataset
+from catrag_chain.evaluation.records import Record, read_records
+
+VERSION = 1
+MANIFEST, RECORDS, RESULTS, REPORT = "run.json", "records.jsonl", "results.json", "report.html"
+
+_PACKAGES = ("catrag-chain", "torch", "transformers", "langchain-core", "numpy")
+_REMEDY = "Choose another folder (--out), with --reuse to copy the answers that still apply"
+
+
+class Run:
+    """A run's folder, for reading."""
+
+    def __init__(self, folder: StrPath):
+        self.folder = Path(folder)
+        if not (self.folder / MANIFEST).is_file():
+            raise InputError(
+                f"{folder} is not a run: it has no {MANIFEST}. Give the --out folder of an evaluation."
+            )
+        self.manifest = read_manifest(self.folder / MANIFEST, "run", VERSION)
+
+    def records(self, methods: Collection[str] | None = None) -> Iterator[Record]:
+        """Stream the records of these methods, or of all."""
+        return (r for r in read_records(self.folder / RECORDS) if methods is None or r.method in methods)
+
+    def finished(self) -> list[str]:
+        """The methods that have answered every item."""
+        answered = Counter(record.method for record in self.records())
+        return [name for name in self.manifest["methods"] if answered[name] == self.manifest["data"]["items"]]
+
+
+class Journal:
+    """A run's folder, for writing. It may gain methods and items, but nothing in it may change meaning.
+
+    Attributes:
+        pending: For each method, the positions of the items that it has not answered.
+    """
+
+    def __init__(self, folder: Path, dataset: Dataset, methods: Mapping[str, Mapping[str, Any]]):
+        self._folder, self._dataset, self._methods = folder, dataset, methods
+        self._positions = {item.key: position for position, item in enumerate(dataset.items)}
+        if len(self._positions) < len(dataset.items):
+            raise InputError("Two items have the same category and example_id. Ids must differ.")
+        self.pending = {name: set(self._positions.values()) for name in methods}
+
+    @contextmanager
+    def opened(self, *, redo: Collection[str] = ()) -> Iterator["Journal"]:
+        """Lock the folder and take stock of it, discarding the records of the methods in `redo`."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._folder / ".lock").acquire(timeout=0)
+        except Timeout as error:
+            raise CatRAGError(
+                f"Another process is writing to {self._folder}. Wait, or use another."
+            ) from error
+        with lock:
+            earlier = self._earlier_methods(redo)
+            self._take_stock(redo)
+            versions = {name: found.version for name in _PACKAGES for found in distributions(name=name)}
+            manifest = {
+                "data": self._dataset.describe(),
+                "methods": {**earlier, **self._methods},
+                "versions": {"python": python_version(), **versions},
+            }
+            write_manifest(self._folder / MANIFEST, "run", VERSION, manifest)
+            yield self
+
+    def append(self, lines: Iterable[bytes]) -> None:
+        """Add records, and see them onto the disk."""
+        with (self._folder / RECORDS).open("ab") as file:
+            file.writelines(lines)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def copy_from(self, other: Run, methods: Iterable[str]) -> None:
+        """Take over the answers that another run got from the same chains, under any name."""
+        for name in methods:
+            fingerprint = self._methods[name]["fingerprint"]
+            twins = [
+                twin for twin, its in other.manifest["methods"].items() if its["fingerprint"] == fingerprint
+            ]
+            if fingerprint and twins and self.pending[name]:
+                self.append(self._claim(name, other.records(twins)))
+
+    def _claim(self, name: str, records: Iterable[Record]) -> Iterator[bytes]:
+        for record in records:
+            position = self._position(record)
+            if position in self.pending[name]:
+                self.pending[name].remove(position)
+                yield replace(record, method=name).line()
+
+    def _position(self, record: Record) -> int | None:
+        position = self._positions.get(record.key)
+        return position if position is not None and self._dataset.items[position] == record.item else None
+
+    def _earlier_methods(self, redo: Collection[str]) -> dict[str, Any]:
+        if not (self._folder / MANIFEST).exists():
+            for name in (RECORDS, RESULTS, REPORT):
+                if (self._folder / name).exists():
+                    raise InputError(f"{self._folder} has a {name} but no {MANIFEST}. Choose another folder.")
+            return {}
+        run = Run(self._folder)
+        for name, earlier in run.manifest["methods"].items():
+            changed = self._methods.get(name, earlier)["fingerprint"] != earlier["fingerprint"]
+            if changed and name not in redo and any(run.records([name])):
+                raise InputError(
+                    f"{self._folder} holds answers from a different {name!r}: its model, settings or code changed. "
+                    f"{_REMEDY}, or discard them with --redo {name}."
+                )
+        return run.manifest["methods"]
+
+    def _take_stock(self, redo: Collection[str]) -> None:
+        path = self._folder / RECORDS
+        for record in read_records(path):
+            if record.method in redo:
+                continue
+            position = self._position(record)
+            if position is None:
+                raise InputError(
+                    f"{self._folder} holds a run on other items: {record.category} {record.example_id} is not in "
+                    f"this one, or differs. {_REMEDY}."
+                )
+            self.pending.get(record.method, set()).discard(position)
+        if redo:
+            draft = path.with_name(f".{RECORDS}.draft")
+            with draft.open("wb") as file:
+                file.writelines(record.line() for record in read_records(path) if record.method not in redo)
+            draft.replace(path)
+        with path.open("a+b") as file:
+            file.seek(0)
+            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
