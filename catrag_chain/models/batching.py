@@ -27,3 +27,18 @@ def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterat
         batch.append(item)
     if batch:
         yield batch
+
+
+def packed(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
+    """Group items in their given order, so that each group's sizes add up to at most the budget."""
+    batch: list[T] = []
+    used = 0
+    for item in items:
+        needed = size(item)
+        if batch and used + needed > budget:
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += needed
+    if batch:
+        yield batch

@@ -10,7 +10,7 @@ from catrag_chain.models.head import Head, Pick
 from catrag_chain.models.network import Network, padded
 
 
-def score_rows(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], torch.Tensor]]:
+def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], torch.Tensor]]:
     """Yield batches of prompts, each with the log-probability of every token of every candidate."""
     for batch in batches(prompts, _size, token_budget(network.device)):
         yield batch, _score(network, batch)

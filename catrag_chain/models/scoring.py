@@ -8,9 +8,9 @@ from itertools import islice
 import torch
 
 from catrag_chain.core.errors import CatRAGError
+from catrag_chain.models import causal, rows, t5
 from catrag_chain.models.encoding import Encoded
 from catrag_chain.models.network import Network
-from catrag_chain.models.rows import score_rows
 
 
 def score(network: Network, prompts: Sequence[Encoded], *, deduplicate: bool) -> list[tuple[float, ...]]:
@@ -35,4 +35,8 @@ def score(network: Network, prompts: Sequence[Encoded], *, deduplicate: bool) ->
 
 
 def _route(network: Network, prompts: list[Encoded]) -> Iterator[tuple[list[Encoded], torch.Tensor]]:
-    return score_rows(network, prompts)
+    for route in (t5, causal):
+        if route.supports(network):
+            yield from route.score(network, [prompt for prompt in prompts if route.fits(prompt)])
+            prompts = [prompt for prompt in prompts if not route.fits(prompt)]
+    yield from rows.score(network, prompts)
