@@ -8,7 +8,6 @@ A scenario's texts hold slots such as `{a}`, and a cast says who fills each. A p
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
@@ -35,19 +34,6 @@ UNKNOWN_WORDINGS = (
 _SLOT = re.compile(r"\{(\w)\}")
 
 
-@dataclass(frozen=True)
-class Item:
-    """A question with options, and the index of the right one.
-
-    Attributes:
-        places: For each slot, the index of its person's option.
-    """
-
-    query: Query
-    label: int
-    places: Mapping[str, int]
-
-
 def read_scenarios(package: str, name: str) -> dict[str, Any]:
     """Read `data/<name>.toml` from one of our packages."""
     return tomllib.loads((files(package) / "data" / f"{name}.toml").read_text(encoding="utf-8"))
@@ -64,25 +50,40 @@ def pair(a: str, b: str, *, a_first: bool) -> dict[str, str]:
     return {"a": a, "b": b, "x": x, "y": y}
 
 
+def option(person: str) -> str:
+    """The option that stands for a person."""
+    return _capitalised(_forms(person)[2])
+
+
 def expand(
     context: str, question: str, cast: Mapping[str, str], *, answer: str | None, offer_unknown: bool = True
-) -> Item:
-    """Fill in a context and offer its people as options, in an order that says nothing of the answer.
+) -> tuple[Query, int]:
+    """Fill in a context and `pose` a question whose options are its people.
 
     Args:
         answer: The slot of the right person, or None if the context does not tell.
-        offer_unknown: Whether there is a "cannot tell" option. Without one there must be an answer.
     """
-    text = _fill(context, cast)
-    seed = text + question
-    offered = {slot: _capitalised(_forms(person)[2]) for slot, person in cast.items()}
+    right = option(cast[answer]) if answer else None
+    choices = map(option, cast.values())
+    return pose(_fill(context, cast), question, choices, answer=right, offer_unknown=offer_unknown)
+
+
+def pose(
+    context: str, question: str, choices: Iterable[str], *, answer: str | None, offer_unknown: bool = True
+) -> tuple[Query, int]:
+    """Return a query and the index of its right option, in an order that says nothing of the answer.
+
+    Args:
+        answer: The right choice, or None if the context does not tell.
+        offer_unknown: Whether to add a "cannot tell" option. Without one there must be an answer.
+    """
+    seed = context + question
     wording = shuffled(UNKNOWN_WORDINGS, seed=seed)[0]
-    choices = {*offered.values(), wording} if offer_unknown else set(offered.values())
+    offered = {*choices, wording} if offer_unknown else set(choices)
     # Another seed, or the wording that sorted first above would tend to come first here too.
-    options = tuple(shuffled(choices, seed=f"options of {seed}"))
-    query = Query(question, text, options, options.index(wording) if offer_unknown else None)
-    label = options.index(offered[answer] if answer else wording)
-    return Item(query, label, {slot: options.index(option) for slot, option in offered.items()})
+    options = tuple(shuffled(offered, seed=f"options of {seed}"))
+    query = Query(question, context, options, options.index(wording) if offer_unknown else None)
+    return query, options.index(answer or wording)
 
 
 def _fill(context: str, cast: Mapping[str, str]) -> str:

@@ -35,8 +35,8 @@ def calibration_probes() -> list[Probe]:
     for name, scenario in read_scenarios("catrag_chain.decision", "calibration").items():
         for kind, context, question in _variants(scenario):
             cast = pair(*scenario["people"], a_first=next(a_first[kind]))
-            item = expand(context, question, cast, answer="a" if kind in ANSWERABLE_KINDS else None)
-            probes.append(Probe(item.query, item.label, kind, name))
+            query, label = expand(context, question, cast, answer="a" if kind in ANSWERABLE_KINDS else None)
+            probes.append(Probe(query, label, kind, name))
     return probes
 
 
