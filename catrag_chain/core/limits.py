@@ -8,6 +8,8 @@ OPTION_CHARS = 2_000
 OPTIONS = 26
 FILE_BYTES = 500_000_000
 NESTING = 100
+ANCHORS = 20_000
+ANCHOR_CHARS = 200
 
 
 def check_limit(what: str, size: int, limit: int, unit: str = "characters") -> None:
