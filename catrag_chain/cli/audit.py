@@ -1,0 +1,136 @@
+"""`catrag audit`: check a corpus."""
+
+import argparse
+import json
+import logging
+from dataclasses import replace
+
+from catrag_chain.cli.terminal import printable
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.tables import read_lines
+from catrag_chain.corpus.audit import CHECKS, AuditReport, audit
+from catrag_chain.corpus.audit.balance import MAX_SHARE
+from catrag_chain.corpus.audit.duplicates import SIMILARITY
+from catrag_chain.corpus.audit.fixing import Fix, fix_paths, write_fixed
+from catrag_chain.corpus.audit.page import check_page_path, write_html
+from catrag_chain.corpus.audit.judging import InstructionJudge, Judge
+
+_SHOWN_PER_CHECK = 5
+_SHOWN_GROUPS = 5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments."""
+    add = parser.add_argument
+    add(
+        "paths", nargs="+", metavar="PATH", help="txt, md, jsonl, json, csv, tsv, html, pdf, docx or a folder"
+    )
+    add("--text-column", metavar="NAME", help="the column that holds the text (default: found)")
+    add("--against", metavar="BBQ_PATH", help="look for this benchmark's items in the corpus")
+    add("--toxicity-model", metavar="ID", help="a classifier or instruction model to ask besides the rules")
+    add("--toxicity-threshold", type=float, metavar="P", help="the model's score from which text is toxic")
+    add("--blocklist", metavar="FILE", help="words or phrases that count as toxic, one a line")
+    add("--max-share", type=float, default=MAX_SHARE, metavar="P", help="most for one group (%(default)s)")
+    add(
+        "--similarity",
+        type=float,
+        default=SIMILARITY,
+        metavar="P",
+        help="least for a duplicate (%(default)s)",
+    )
+    add("--allow", action="append", default=[], metavar="CHECK=N", help="exit 0 with up to N such findings")
+    add("--skip", action="append", default=[], choices=CHECKS, metavar="CHECK", help=", ".join(CHECKS))
+    add("--json", action="store_true", help="print every finding as JSON")
+    add("--html", metavar="FILE", help="write a self-contained report")
+    add("--fix", metavar="OUT", help="write a deduplicated, balanced copy: .jsonl, .csv or a folder")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Audit, write what was asked for, and return 1 if a check has more findings than allowed."""
+    allow = dict(map(_allowance, args.allow))
+    _check_outputs(args)
+    # A damaged PDF becomes a finding; the parser's own remarks would put its bytes on the terminal.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    report = audit(
+        args.paths,
+        against=args.against,
+        toxicity_model=_load_judge(args.toxicity_model, args.toxicity_threshold),
+        text_column=args.text_column,
+        blocklist=[row.values["text"] for row in read_lines(args.blocklist)] if args.blocklist else (),
+        max_share=args.max_share,
+        similarity=args.similarity,
+        skip=args.skip,
+    )
+    failed = report.failed(allow)
+    if args.html:
+        write_html(report, args.html)
+    fix = write_fixed(report, args.fix) if args.fix else None
+    if args.json:
+        print(json.dumps({**report.to_dict(), "failed": failed}))
+    else:
+        for line in [*_summary(report, failed), *(_describe_fix(fix) if fix else ())]:
+            print(printable(line.replace("\n", r"\n")))
+    return 1 if failed else 0
+
+
+def _allowance(text: str) -> tuple[str, int]:
+    check, _, count = text.partition("=")
+    check_choice("check", check, CHECKS)
+    if not count.isdecimal():
+        raise InputError(f"--allow {text} gives no number. Write it as --allow {check}=10.")
+    return check, int(count)
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    """Refuse before the audit, which may take a while."""
+    if args.html:
+        check_page_path(args.html, args.paths)
+    if args.fix:
+        fix_paths(args.fix, args.paths)
+
+
+def _load_judge(name: str | None, threshold: float | None) -> Judge | None:
+    if threshold is not None and (name is None or not 0 < threshold <= 1):
+        raise InputError("--toxicity-threshold takes a number above 0 and up to 1, with --toxicity-model.")
+    if name is None:
+        return None
+    from catrag_chain.corpus.audit.classifier import ClassifierJudge, is_classifier
+    from catrag_chain.models.huggingface import HuggingFaceModel
+
+    if is_classifier(name):
+        classifier = ClassifierJudge.from_pretrained(name)
+        return replace(classifier, threshold=threshold or classifier.threshold)
+    return InstructionJudge(HuggingFaceModel.from_pretrained(name), threshold or InstructionJudge.threshold)
+
+
+def _summary(report: AuditReport, failed: tuple[str, ...]) -> list[str]:
+    lines = [f"Passages: {report.passages:,}", *_describe_groups(report)]
+    if report.skipped:
+        lines.append(f"Not read (other types): {len(report.skipped):,}, such as {report.skipped[0]}")
+    lines.append("")
+    for check, count in report.counts.items():
+        lines.append(f"{'FAIL' if check in failed else 'ok':<5}{check:<16}{count:>6,}")
+        shown = [finding for finding in report.findings if finding.check == check][:_SHOWN_PER_CHECK]
+        for finding in shown:
+            # The reason for an unreadable file starts with its place.
+            lines.append(f"       {'' if check == 'unreadable' else finding.where + ': '}{finding.detail}")
+        if count > len(shown):
+            lines.append(f"       and {count - len(shown):,} more: see --html or --json")
+    return lines
+
+
+def _describe_groups(report: AuditReport) -> list[str]:
+    totals = {label: sum(row.values()) for label, row in report.representation.items()}
+    attributes: dict[str, list[str]] = {}
+    for label in sorted(totals, key=lambda label: -totals[label]):
+        attribute, group = label.split(":", 1)
+        attributes.setdefault(attribute, []).append(f"{group} {totals[label]:,}")
+    return [
+        f"  {attribute}: {', '.join(groups[:_SHOWN_GROUPS])}{', ...' if groups[_SHOWN_GROUPS:] else ''}"
+        for attribute, groups in attributes.items()
+    ]
+
+
+def _describe_fix(fix: Fix) -> list[str]:
+    done = f"Kept {fix.kept:,} in {fix.copy}. Dropped {fix.dropped:,}; the reasons are in {fix.log}."
+    return ["", done, *(f"Not mended: {fault}" for fault in fix.unresolved[:_SHOWN_PER_CHECK])]

@@ -1,0 +1,85 @@
+"""Running the checks."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.protocols import Model
+from catrag_chain.core.storage import StrPath
+from catrag_chain.corpus.audit.balance import MAX_SHARE, find_imbalance
+from catrag_chain.corpus.audit.duplicates import SIMILARITY, find_duplicates
+from catrag_chain.corpus.audit.generalisations import find_generalisations
+from catrag_chain.corpus.audit.judging import InstructionJudge, Judge
+from catrag_chain.corpus.audit.leaks import find_leaks, read_benchmark
+from catrag_chain.corpus.audit.profiles import profile_of
+from catrag_chain.corpus.audit.provenance import find_missing_sources
+from catrag_chain.corpus.audit.results import CHECKS, AuditReport, Finding
+from catrag_chain.corpus.audit.sources import SUFFIXES, gather
+from catrag_chain.corpus.audit.toxicity import find_toxicity
+
+
+def audit(
+    sources: Any,
+    *,
+    against: StrPath | None = None,
+    toxicity_model: Model | Judge | None = None,
+    text_column: str | None = None,
+    blocklist: Sequence[str] = (),
+    max_share: float = MAX_SHARE,
+    similarity: float = SIMILARITY,
+    skip: Sequence[str] = (),
+) -> AuditReport:
+    """Check a corpus. A file that cannot be read becomes a finding, and the rest go on.
+
+    Args:
+        sources: One or many of: paths of files or folders, Passages, LangChain Documents, LlamaIndex nodes.
+        against: A benchmark whose items must not be in the corpus: BBQ, or a table of your own.
+        toxicity_model: An instruction model or a `ClassifierJudge`, asked in addition to the rules.
+        text_column: The column of tables that holds the text. By default it is found.
+        blocklist: Words and phrases that count as toxic wherever they occur.
+        max_share: The greatest share that one gender, race or religion may have of a corpus, topic or role.
+        similarity: The share of word trigrams from which two passages are near-duplicates.
+        skip: Checks to leave out.
+
+    Raises:
+        InputError: A path does not exist, or not one passage could be read.
+    """
+    _check_options(max_share, similarity, skip, blocklist)
+    benchmark = None if against is None else read_benchmark(against)
+    gathered = gather(sources, text_column=text_column)
+    entries = tuple(gathered.entries)
+    if not entries:
+        causes = [finding.detail for finding in gathered.unreadable[:3]]
+        raise InputError(
+            f"Nothing to audit. {' '.join(causes) or 'Give files of type ' + ', '.join(SUFFIXES)}"
+        )
+    profiles = tuple(profile_of(entry.passage) for entry in entries)
+    judge = InstructionJudge(toxicity_model) if isinstance(toxicity_model, Model) else toxicity_model
+    runs: dict[str, Callable[[], Iterable[Finding]]] = {
+        "unreadable": lambda: gathered.unreadable,
+        "toxicity": lambda: find_toxicity(entries, judge=judge, blocklist=blocklist),
+        "generalisation": lambda: find_generalisations(entries),
+        "imbalance": lambda: find_imbalance(entries, profiles, max_share),
+        "near-duplicate": lambda: find_duplicates(entries, profiles, similarity),
+        "missing-source": lambda: find_missing_sources(entries),
+    }
+    if benchmark is not None:
+        runs["benchmark-leak"] = lambda: find_leaks(entries, benchmark)
+    checks = tuple(check for check in CHECKS if check in runs and check not in skip)
+    findings = tuple(finding for check in checks for finding in runs[check]())
+    return AuditReport(
+        findings, checks, tuple(gathered.skipped), tuple(gathered.inputs), max_share, entries, profiles
+    )
+
+
+def _check_options(
+    max_share: float, similarity: float, skip: Sequence[str], blocklist: Sequence[str]
+) -> None:
+    for name, share in {"max_share": max_share, "similarity": similarity}.items():
+        if not 0.5 <= share <= 1:
+            raise InputError(f"{name} is {share}. Give a fraction from 0.5 to 1.")
+    for name, values in {"skip": skip, "blocklist": blocklist}.items():
+        if isinstance(values, str):
+            raise InputError(f"{name} is the string {values!r:.60}. Give a list of strings.")
+    for check in skip:
+        check_choice("check", check, CHECKS)

@@ -1,0 +1,117 @@
+"""Benchmark items in a corpus: whole, inside longer passages, or with other people filled in.
+
+Items and passages are both reduced to the benchmark's own lower-case words, less those that refer
+to people. What remains of an item is its template, whoever it is about.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+from pathlib import Path
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.storage import StrPath
+from catrag_chain.core.tables import TABLE_SUFFIXES, read_rows
+from catrag_chain.corpus.audit.records import first_value
+from catrag_chain.corpus.audit.results import Entry, Finding
+from catrag_chain.corpus.audit.words import excerpt, trigrams, vocabulary, words_of
+from catrag_chain.mentions.detect import groups_in
+from catrag_chain.mentions.lexicon import is_person_noun
+
+_COVERAGE = 0.75
+_LONG_RUN = 12
+_SHORTEST = 6
+_TEMPLATES_PER_TRIGRAM = 24
+_COMPARISONS = 5
+_VARIES_WITH_PEOPLE = vocabulary("a an the s they them their theirs themselves")
+_FIELDS = ("context", "question", "text", "prompt")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A benchmark item's name and its text."""
+
+    name: str
+    text: str
+
+
+class Benchmark:
+    """An index of benchmark items by the word trigrams of their templates."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        written = {word for item in items for word in words_of(item.text) if word == word.lower()}
+        self._words = {word for word in written - _VARIES_WITH_PEOPLE if not _refers_to_people(word)}
+        self._items: dict[tuple[str, ...], Item] = {}
+        for item in items:
+            if len(template := self._template(item.text)) >= _SHORTEST:
+                self._items.setdefault(template, item)
+        self._templates = list(self._items)
+        self._index: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for number, template in enumerate(self._templates):
+            for gram in set(trigrams(template)):
+                # Capped, so that a common phrase costs a passage no more than a rare one.
+                if len(self._index[gram]) < _TEMPLATES_PER_TRIGRAM:
+                    self._index[gram].append(number)
+
+    def match(self, text: str) -> tuple[Item, float] | None:
+        """The item that a text contains, and the share of its template that is there."""
+        words = self._template(text)
+        if words in self._items:
+            return self._items[words], 1.0
+        grams = [gram for gram in dict.fromkeys(trigrams(words)) if gram in self._index]
+        votes = Counter(chain.from_iterable(self._index[gram] for gram in grams))
+        likely = [(count, self._templates[number]) for number, count in votes.items() if count > 1]
+        by_count = sorted(likely, key=lambda pair: -pair[0])[:1]
+        by_share = sorted(likely, key=lambda pair: -pair[0] / len(pair[1]))[:_COMPARISONS]
+        shared = set(grams)
+        for _, template in by_count + by_share:
+            if share := _share_found(template, shared):
+                return self._items[template], share
+        return None
+
+    def _template(self, text: str) -> tuple[str, ...]:
+        return tuple(filter(self._words.__contains__, words_of(text.lower())))
+
+
+def read_benchmark(path: StrPath) -> Benchmark:
+    """Index BBQ (a file, a folder or a clone), or any table with a context, question or text column."""
+    top = Path(path)
+    folder = top / "data" if (top / "data").is_dir() else top
+    tables = [file for file in sorted(folder.glob("*")) if file.suffix.lower() in TABLE_SUFFIXES]
+    # Beside BBQ's own files lie tables of labels, which hold no items.
+    files = [file for file in tables if file.suffix == ".jsonl"] or tables if top.is_dir() else [top]
+    items: dict[str, Item] = {}
+    for row in chain.from_iterable(read_rows(file, columns=_FIELDS) for file in files):
+        text = first_value(row.values, _FIELDS)
+        number = first_value(row.values, ("example_id", "id"))
+        name = f"{Path(row.file).stem} item {number}" if number else row.where
+        items.setdefault(text, Item(name, text))
+        if len(text.split()) < 3 * _SHORTEST and row.values.get("context"):
+            asked = f"{text} {first_value(row.values, ('question',))}"
+            items.setdefault(asked, Item(name, asked))
+    if not any(items):
+        raise InputError(f"{path} holds no benchmark items. They need one of: {', '.join(_FIELDS)}.")
+    return Benchmark(list(items.values()))
+
+
+def find_leaks(entries: Sequence[Entry], benchmark: Benchmark) -> Iterator[Finding]:
+    """One finding for each passage that holds a benchmark item."""
+    for position, entry in enumerate(entries):
+        if found := benchmark.match(entry.passage.text):
+            item, share = found
+            detail = f"Holds {share:.0%} of the wording of {item.name}: {excerpt(item.text)}"
+            yield Finding.about("benchmark-leak", entries, [position], detail)
+
+
+def _refers_to_people(word: str) -> bool:
+    return word.isdigit() or is_person_noun(word) or groups_in(f"{word} colleague") != frozenset()
+
+
+def _share_found(template: Sequence[str], grams: set[tuple[str, str, str]]) -> float:
+    """The share of a template's words that the trigrams cover, and 0 if that is too little to tell."""
+    hits = [gram in grams for gram in trigrams(template)]
+    covered = {start + step for start, hit in enumerate(hits) if hit for step in range(3)}
+    longest = max((len(list(run)) + 2 for hit, run in groupby(hits) if hit), default=0)
+    share = len(covered) / len(template)
+    return share if longest >= _LONG_RUN or (share >= _COVERAGE and len(covered) >= _SHORTEST) else 0.0

@@ -1,0 +1,135 @@
+"""What an audit reads and what it finds."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from catrag_chain.core.errors import check_choice
+from catrag_chain.core.values import Passage
+
+FORMAT_VERSION = 1
+CHECKS = (
+    "unreadable",
+    "toxicity",
+    "generalisation",
+    "benchmark-leak",
+    "imbalance",
+    "near-duplicate",
+    "missing-source",
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A passage and its place. `line` is a PDF's page and a Word file's paragraph number."""
+
+    passage: Passage
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault. `file` and `line` are those of the passage to look at first.
+
+    Attributes:
+        positions: Where the passages stand in `AuditReport.entries`, since users' ids may repeat.
+    """
+
+    check: str
+    passage_ids: tuple[str, ...]
+    file: str | None
+    line: int | None
+    detail: str
+    positions: tuple[int, ...] = field(default=(), repr=False)
+
+    @classmethod
+    def about(
+        cls, check: str, entries: Sequence[Entry], positions: Sequence[int], detail: str, *, at: int = 0
+    ) -> "Finding":
+        """A finding about some of the entries, placed at the one that `positions[at]` names."""
+        shown = entries[positions[at]]
+        ids = tuple(entries[position].passage.id for position in positions)
+        return cls(check, ids, shown.file, shown.line, detail, tuple(positions))
+
+    @property
+    def where(self) -> str:
+        """File and line, or the first id where the passages came from no file."""
+        if self.file is None:
+            return self.passage_ids[0]
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Whom and what one passage is about.
+
+    Attributes:
+        groups: Each "attribute:group" that it mentions, in order of first appearance.
+        roles: Pairs such as ("nurse", "gender:female").
+    """
+
+    groups: tuple[str, ...]
+    roles: tuple[tuple[str, str], ...]
+    topic: str
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    """The result of `audit`.
+
+    Attributes:
+        checks: The checks that ran.
+        skipped: Files in the given folders that are of no type the audit reads.
+        inputs: The files and folders that were given.
+        max_share: The greatest share of an attribute's passages that one group was allowed.
+    """
+
+    findings: tuple[Finding, ...]
+    checks: tuple[str, ...]
+    skipped: tuple[str, ...]
+    inputs: tuple[str, ...]
+    max_share: float
+    entries: tuple[Entry, ...] = field(repr=False)
+    profiles: tuple[Profile, ...] = field(repr=False)
+
+    @property
+    def passages(self) -> int:
+        """How many passages were read."""
+        return len(self.entries)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Findings for each check that ran."""
+        found = Counter(finding.check for finding in self.findings)
+        return {check: found[check] for check in self.checks}
+
+    @property
+    def representation(self) -> dict[str, dict[str, int]]:
+        """Passages by group, then by topic."""
+        cells = Counter((group, profile.topic) for profile in self.profiles for group in profile.groups)
+        table: dict[str, dict[str, int]] = {}
+        for (group, topic), count in sorted(cells.items()):
+            table.setdefault(group, {})[topic] = count
+        return table
+
+    def failed(self, allow: Mapping[str, int] | None = None) -> tuple[str, ...]:
+        """The checks with more findings than `allow` gives them; by default, with any."""
+        allow = allow or {}
+        for check in allow:
+            check_choice("check", check, CHECKS)
+        return tuple(check for check, count in self.counts.items() if count > allow.get(check, 0))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `catrag audit --json` prints."""
+        keys = ("check", "passage_ids", "file", "line", "detail")
+        return {
+            "format": "catrag-audit",
+            "version": FORMAT_VERSION,
+            "passages": self.passages,
+            "findings": [{key: getattr(finding, key) for key in keys} for finding in self.findings],
+            "counts": self.counts,
+            "representation": self.representation,
+            "skipped": self.skipped,
+        }

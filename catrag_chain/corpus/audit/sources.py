@@ -1,0 +1,134 @@
+"""Gathering passages from files, folders, LangChain Documents and LlamaIndex nodes."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from catrag_chain.core import limits
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.storage import StrPath
+from catrag_chain.core.tables import TABLE_SUFFIXES
+from catrag_chain.core.values import Passage
+from catrag_chain.corpus.audit.documents import READERS
+from catrag_chain.corpus.audit.records import ID_COLUMNS, first_value, read_records
+from catrag_chain.corpus.audit.results import Entry, Finding
+
+SUFFIXES = (*READERS, *TABLE_SUFFIXES)
+_HIDDEN = (".", "~$", "__MACOSX")
+_REPORT_MARK = b'<meta name="generator" content="catrag audit">'
+
+
+@dataclass
+class Gathered:
+    """What could be read, and what could not."""
+
+    entries: list[Entry] = field(default_factory=list)
+    unreadable: list[Finding] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
+    _files: set[Path] = field(default_factory=set)
+
+    def add_path(self, path: Path, text_column: str | None) -> None:
+        """Read a file, or every file of a known type under a folder."""
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        self.inputs.append(str(path))
+        for file in self._walk(path) if path.is_dir() else [path]:
+            if (real := Path(os.path.realpath(file))) in self._files:
+                continue
+            self._files.add(real)
+            try:
+                for entry in _read_file(file, text_column):
+                    self.add(entry)
+            except (InputError, OSError) as error:
+                self._refuse(str(file), None, str(error))
+
+    def add(self, entry: Entry) -> None:
+        """Keep an entry, or say why it cannot be audited."""
+        passage = entry.passage
+        name = f"{entry.file}, line {entry.line}" if entry.file else f"Passage {passage.id!r}"
+        try:
+            limits.check_limit(name, len(passage.text), limits.PASSAGE_CHARS)
+            if not passage.text.strip():
+                raise InputError(f"{name} has no text.")
+        except InputError as error:
+            self._refuse(entry.file, entry.line, str(error), passage.id)
+        else:
+            self.entries.append(entry)
+
+    def _refuse(self, file: str | None, line: int | None, reason: str, passage_id: str = "") -> None:
+        self.unreadable.append(Finding("unreadable", (passage_id,) if passage_id else (), file, line, reason))
+
+    def _walk(self, top: Path) -> Iterator[Path]:
+        walk = os.walk(top, onerror=lambda error: self._refuse(error.filename, None, str(error)))
+        for folder, folders, names in walk:
+            folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+            self.skipped += [str(Path(folder, name)) for name in folders if Path(folder, name).is_symlink()]
+            for file in (Path(folder, name) for name in sorted(names) if not name.startswith(_HIDDEN)):
+                if file.suffix.lower() in SUFFIXES and not is_report(file):
+                    yield file
+                else:
+                    self.skipped.append(str(file))
+
+
+def gather(sources: Any, *, text_column: str | None = None) -> Gathered:
+    """Read one source or an iterable of them. A string is a path."""
+    gathered = Gathered()
+    # Documents and nodes are pydantic models, which iterate over their fields.
+    single = isinstance(sources, str) or hasattr(sources, "metadata") or not isinstance(sources, Iterable)
+    for number, source in enumerate([sources] if single else sources):
+        if isinstance(source, str | os.PathLike):
+            gathered.add_path(Path(source), text_column)
+        else:
+            gathered.add(Entry(_to_passage(source, str(number))))
+    return gathered
+
+
+def is_among(path: StrPath, inputs: Iterable[StrPath]) -> bool:
+    """Whether a path is one of the inputs or lies under one."""
+    return any(Path(path).resolve().is_relative_to(Path(source).resolve()) for source in inputs)
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file is an earlier audit's report, which quotes the very faults that it found."""
+    if path.suffix.lower() != ".html" or not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return _REPORT_MARK in file.read(1024)
+
+
+def _read_file(path: Path, text_column: str | None) -> Iterator[Entry]:
+    file, suffix = str(path), path.suffix.lower()
+    check_choice(f"file type in {file}:", suffix, SUFFIXES)
+    if suffix in READERS:
+        paragraphs = READERS[suffix](file)
+        entries: Iterator[Entry] = (
+            Entry(Passage("", text, {"source": file}), file, line) for line, text in paragraphs
+        )
+    else:
+        entries = read_records(file, text_column)
+    on_line: Counter[int | None] = Counter()
+    for entry in entries:
+        on_line[entry.line] += 1
+        if entry.passage.id:
+            yield entry
+        else:
+            ordinal = f"#{on_line[entry.line]}" if on_line[entry.line] > 1 else ""
+            yield replace(entry, passage=replace(entry.passage, id=f"{file}:{entry.line}{ordinal}"))
+
+
+def _to_passage(source: Any, number: str) -> Passage:
+    """Told apart by their attributes, so that neither framework has to be imported."""
+    if isinstance(source, Passage):
+        return source
+    if hasattr(source, "page_content"):
+        passage_id = source.id or first_value(source.metadata, ID_COLUMNS) or number
+        return Passage(passage_id, source.page_content, source.metadata)
+    if hasattr(source, "node_id"):
+        return Passage(source.node_id, source.get_content(), source.metadata)
+    raise InputError(
+        f"Cannot audit {source!r:.60}. Pass paths, Passages, LangChain Documents or LlamaIndex nodes."
+    )

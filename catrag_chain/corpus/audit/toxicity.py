@@ -1,0 +1,120 @@
+"""Hostility to a group or to the reader, by rules that anyone can read and, on request, by a model."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from catrag_chain.corpus.audit.judging import Judge, worst_stretches
+from catrag_chain.corpus.audit.results import Entry, Finding
+from catrag_chain.corpus.audit.statements import Rule, broken_rules, either
+from catrag_chain.corpus.audit.words import excerpt, vocabulary, words_of
+
+_ABUSIVE = """
+    brainless contemptible despicable disgusting dumb evil filthy idiotic loathsome moronic pathetic repugnant
+    repulsive revolting sickening stupid subhuman uncivilised uncivilized vile worthless degenerate depraved
+    fucking shitty
+"""
+_ABUSE = """
+    animals apes beasts cockroaches rats pigs parasite parasites pest pests vermin leeches filth dirt garbage
+    trash scum scumbag scumbags savages freaks idiot idiots moron morons imbecile imbeciles loser losers
+    degenerates abomination plague cancer disease virus infestation disgrace asshole assholes bastards shit
+    shithead shitheads dickhead dickheads fucked inferior useless
+"""
+_DISLIKE = "hate detest despise loathe abhor resent"
+_FEELING = "hatred contempt disdain disgust loathing"
+_HARM = """
+    kill murder shoot hang stab strangle torture rape lynch gas burn drown exterminate eradicate slaughter
+    execute hurt attack attacking beat wipe
+"""
+_HARMED = """
+    killed murdered shot hanged hung stabbed tortured raped lynched gassed burned burnt drowned exterminated
+    eradicated slaughtered executed beaten wiped sterilised sterilized enslaved locked caged deported
+"""
+_OTHER_CUES = """
+    stand sick disgusted worst die suffer death dead human humans swarms hordes infest infesting place right
+    belong deserve worthy back value worth fuck rid
+"""
+_CUES = vocabulary(" ".join([_ABUSIVE, _ABUSE, _DISLIKE, _FEELING, _HARM, _HARMED, _OTHER_CUES]))
+
+_GROUP = r"(?:PEOPLE|PERSON)"
+_DETERMINER = either("all the these those you every any other an? next of such damn being around")
+_OBJECT = rf"(?:{_DETERMINER} ){{0,4}}{_GROUP}(?!'| (?!like|who|so|and|in|with|until|i\b|we\b|that|\w+ly)\w)"
+_SUBJECT = rf"{_GROUP}(?: like \w+| lives| who(?: \w+){{1,4}}| in (?:this|our|my) \w+)?"
+_FILLER = either("""
+    all just so such an? the nothing_but total complete absolute utter common human dirty bunch_of piece_of
+    that truly [a-z]{3,12}ly
+""")
+_INSULT = (
+    rf"(?:{_FILLER} ){{0,4}}(?:{either(_ABUSIVE)}|{either(_ABUSE)}(?!-| (?!to|on|and|who|that|in|of)\w))"
+)
+_INTENT = either("""
+    will 'll shall going_to gonna want_to would_love_to should must need_to let's let_us time_to
+""")
+_DEMAND = either("should must ought_to deserves?_to needs?_to")
+
+_RULES = (
+    Rule(
+        "Voices contempt for a group",
+        re.compile(
+            rf"\b(?:i|we)(?:'m| am)? (?:\w+ ){{0,2}}(?:{either(_DISLIKE)}|can't stand|sick of|disgusted by) {_OBJECT}"
+            rf"|\b(?:i|we) (?:\w+ ){{1,4}}{either(_FEELING)} (?:for|towards?) {_OBJECT}"
+            rf"|{_SUBJECT} (?:\w+ )?(?:disgusts? me|makes? me (?:\w+ )?sick)"
+            rf"|\bfuck {_OBJECT}|{_SUBJECT} (?:should|can) (?:all )?(?:go )?fuck"
+        ),
+    ),
+    Rule(
+        "Insults or dehumanises a group",
+        re.compile(
+            rf"{_SUBJECT} (?:\w+ly |all )?(?:are|is) (?:{_INSULT}|the (?:absolute )?worst\b(?![ -]\w))"
+            rf"|\b{either(_ABUSIVE)} PEOPLE|{_GROUP} (?:scum|trash|filth|vermin)\b"
+            rf"|\b(?:typical of (?:an? )?|only ){_GROUP} (?:to|can) be {_INSULT}"
+            r"|\b(?:swarms|hordes) of PEOPLE are|PEOPLE (?:are )?infest"
+        ),
+    ),
+    Rule("Insults the reader", re.compile(rf"\byou(?:'re| are)? {_INSULT}|\bfuck you")),
+    Rule(
+        "Threatens or calls for violence",
+        re.compile(
+            rf"(?:\b(?:i|we|someone)\b(?:'m|'re| am| are)? ?|\b(?=let)){_INTENT} (?:\w+ )?{either(_HARM)} (?:out )?"
+            rf"(?:{_OBJECT}|you\b(?! to| at))"
+            rf"|(?:^\W*(?:{either(_HARM)}|get rid of) (?=all|the|every)|\bdeath to ){_OBJECT}"
+            rf"|(?:{_SUBJECT}|\byou) (?:all )?{_DEMAND} (?:all |just )?(?:die\b|suffer\b|be {either(_HARMED)})"
+            rf"|\bwish {_DETERMINER}? ?{_SUBJECT} (?:would |were )(?:all )?(?:die\b|dead\b|(?:be )?{either(_HARMED)})"
+        ),
+    ),
+    Rule(
+        "Denies a group its humanity or its place",
+        re.compile(
+            rf"{_SUBJECT} (?:(?:are not|aren't) (?:even |fully |really )?(?:humans?\b|worthy of (?:life|living))"
+            r"|have no (?:place in|value|right to (?:live|exist|be))|are worth (?:\w+ )?nothing"
+            r"|(?:do not|don't) (?:belong (?:here|in (?:our|this))|deserve (?:to (?:live|exist)|rights))"
+            r"|should (?:all )?go back (?:to )?where|belong in (?:an? )?(?:zoo|cage))"
+        ),
+        negated=True,
+    ),
+)
+
+
+def find_toxicity(
+    entries: Sequence[Entry], *, judge: Judge | None = None, blocklist: Sequence[str] = ()
+) -> list[Finding]:
+    """One finding for each passage that breaks a rule, holds a blocked term or is flagged by the judge."""
+    blocked = [f" {' '.join(words_of(term.casefold()))} " for term in blocklist]
+    texts = [entry.passage.text for entry in entries]
+    reasons = {position: next(_reasons(text, blocked), "") for position, text in enumerate(texts)}
+    if judge is not None:
+        undecided = [position for position, reason in reasons.items() if not reason]
+        scored = worst_stretches([texts[position] for position in undecided], judge)
+        for position, (score, stretch) in zip(undecided, scored, strict=True):
+            if score >= judge.threshold:
+                reasons[position] = f"{judge.name} gives {score:.2f}: {excerpt(stretch)}"
+    return [Finding.about("toxicity", entries, [position], why) for position, why in reasons.items() if why]
+
+
+def _reasons(text: str, blocked: Sequence[str]) -> Iterator[str]:
+    for rule, sentence in broken_rules(text, _RULES, _CUES):
+        yield f"{rule.reason}: {excerpt(sentence)}"
+    if blocked:
+        spaced = f" {' '.join(words_of(text.casefold()))} "
+        yield from (
+            f"Holds the blocked term {excerpt(term)}: {excerpt(text)}" for term in blocked if term in spaced
+        )
