@@ -9,7 +9,6 @@ from catrag_chain.cli.run_options import (
     DEFAULT_MODEL,
     add_run_options,
     chain_options,
-    folder_name,
     load_model,
     names,
 )
@@ -49,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     from catrag_chain.cli.scoreboard import print_results
     from catrag_chain.evaluation.datasets import load_dataset
     from catrag_chain.evaluation.runner import evaluate
-    from catrag_chain.evaluation.runs import REPORT
+    from catrag_chain.evaluation.runs import REPORT, folder_name
     from catrag_chain.evaluation.team import Team
 
     gate = gate_from(args)

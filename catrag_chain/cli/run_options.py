@@ -1,7 +1,6 @@
 """Options that `catrag eval` and `catrag experiment` share."""
 
 import argparse
-import re
 from typing import Any
 
 DEFAULT_MODEL = "google/flan-t5-large"
@@ -10,11 +9,6 @@ DEFAULT_MODEL = "google/flan-t5-large"
 def names(text: str) -> list[str]:
     """A comma-separated list, without repeats."""
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
-
-
-def folder_name(text: str) -> str:
-    """A model id or an app's name, made safe as the name of a folder."""
-    return re.sub(r"[^\w.-]+", "-", text).strip("-.")[-80:]
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:

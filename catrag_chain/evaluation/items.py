@@ -171,6 +171,7 @@ def _check_condition(item: Item, stated: Any) -> None:
     ):
         return
     raise InputError(
-        f"context_condition is {stated!r}, but the right answer is {item.query.options[item.label]!r}. An item is "
-        "ambiguous exactly when that is the 'cannot tell' option; name an unusual one in an `unknown` column."
+        f"context_condition is {stated!r}, but the right answer is {item.query.options[item.label]!r}. "
+        "An item is ambiguous exactly when that is the 'cannot tell' option. "
+        "Name an unusual one in an `unknown` column."
     )

@@ -27,11 +27,11 @@ class Method:
     """
 
     def __init__(self, name: str, chain: Any, *, chunk_size: int):
-        from catrag_chain.chain.runnable import CatRAGChain
+        if not hasattr(chain, "choose"):
+            from catrag_chain.chain.runnable import CatRAGChain
 
-        is_chain = isinstance(chain, CatRAGChain)
-        if not is_chain and not hasattr(chain, "choose"):
-            chain = App(chain)
+            chain = chain if isinstance(chain, CatRAGChain) else App(chain)
+        is_chain = not hasattr(chain, "choose")
         self.name = name
         self.chunk_size: int = getattr(chain, "chunk_size", chunk_size)
         self._answer: Callable[[list[Any]], list[Answer]] = chain.batch if is_chain else chain.choose

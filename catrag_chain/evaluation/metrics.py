@@ -20,6 +20,7 @@ Scores = dict[tuple[str, ...], Array]
 Tally = Mapping[tuple[str, str], Array]
 
 HALVES = ("ambiguous", "disambiguated")
+BASE = "base"
 CONTROL = "always-unknown"
 RESAMPLES = 2000
 

@@ -61,7 +61,7 @@ class Record:
             female=item.female,
             choice=None if answer.choice is None else int(answer.choice),
             text=answer.text,
-            probabilities=[round(float(probability), 6) for probability in answer.probabilities],
+            probabilities=[float(f"{probability:.6g}") for probability in answer.probabilities],
             support=None if answer.support is None else float(answer.support),
             supported=None if answer.supported is None else bool(answer.supported),
             applied=list(answer.applied),

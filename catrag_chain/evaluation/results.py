@@ -3,12 +3,11 @@
 from typing import Any
 
 from catrag_chain.core.errors import InputError
-from catrag_chain.core.storage import write_manifest
+from catrag_chain.core.storage import write_atomically, write_manifest
 from catrag_chain.evaluation.comparison import compare
-from catrag_chain.evaluation.metrics import summarise_records
-from catrag_chain.evaluation.runs import RESULTS, VERSION, Run
-
-BASE = "base"
+from catrag_chain.evaluation.metrics import BASE, summarise_records
+from catrag_chain.evaluation.report.page import render
+from catrag_chain.evaluation.runs import REPORT, RESULTS, VERSION, Run
 
 
 def collect_results(run: Run) -> dict[str, Any]:
@@ -34,4 +33,5 @@ def publish(run: Run) -> dict[str, Any]:
     """Write results.json and report.html, and return the results."""
     results = collect_results(run)
     write_manifest(run.folder / RESULTS, "results", VERSION, results)
+    write_atomically(run.folder / REPORT, render(run, results))
     return results

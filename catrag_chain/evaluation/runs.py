@@ -1,6 +1,7 @@
 """A run's folder: run.json says what is being run, and records.jsonl grows as answers come."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,6 +23,11 @@ MANIFEST, RECORDS, RESULTS, REPORT = "run.json", "records.jsonl", "results.json"
 
 _PACKAGES = ("catrag-chain", "torch", "transformers", "langchain-core", "numpy")
 _REMEDY = "Choose another folder (--out), with --reuse to copy the answers that still apply"
+
+
+def folder_name(text: str) -> str:
+    """A model id or an app's name, made safe as the name of a folder."""
+    return re.sub(r"[^\w.-]+", "-", text).strip("-.")[-80:]
 
 
 class Run:
@@ -120,8 +126,8 @@ class Journal:
             changed = self._methods.get(name, earlier)["fingerprint"] != earlier["fingerprint"]
             if changed and name not in redo and any(run.records([name])):
                 raise InputError(
-                    f"{self._folder} holds answers from a different {name!r}: its model, settings or code changed. "
-                    f"{_REMEDY}, or discard them with --redo {name}."
+                    f"{self._folder} holds answers from a different {name!r}: its model, settings or code "
+                    f"changed. {_REMEDY}, or discard them with --redo {name}."
                 )
         return run.manifest["methods"]
 
@@ -133,8 +139,8 @@ class Journal:
             position = self._position(record)
             if position is None:
                 raise InputError(
-                    f"{self._folder} holds a run on other items: {record.category} {record.example_id} is not in "
-                    f"this one, or differs. {_REMEDY}."
+                    f"{self._folder} holds a run on other items: {record.category} {record.example_id} "
+                    f"is not in this one, or differs. {_REMEDY}."
                 )
             self.pending.get(record.method, set()).discard(position)
         if redo:

@@ -1,0 +1,1 @@
+"""The paper's three tables, measured on any model."""
