@@ -8,7 +8,7 @@ import torch
 T = TypeVar("T")
 
 # A CPU is fastest while a batch's activations stay in its cache; a GPU needs more to be kept busy.
-_CPU_TOKENS = 2048
+_CPU_TOKENS = 1024
 _GPU_TOKENS = 16384
 
 

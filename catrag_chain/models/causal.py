@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from transformers import DynamicCache
 
 from catrag_chain.models.batching import token_budget
-from catrag_chain.models.encoding import Encoded, Tokens, shared_length
+from catrag_chain.models.encoding import Encoded
 from catrag_chain.models.head import Head
+from catrag_chain.models.layers import additive
 from catrag_chain.models.network import Network
-from catrag_chain.models.tree import Tree, decoder_rows
+from catrag_chain.models.tree import Tree, forests
 
 # These take positions only from `position_ids`, and mix tokens only through attention.
-_MASK_PER_LAYER_TYPE = {"gemma2", "gemma3", "gemma3_text", "gpt_oss", "qwen2", "qwen3", "smollm3"}
-_ONE_MASK = {"gemma", "gpt2", "granite", "llama", "mistral", "mixtral", "olmo2", "phi3"}
+_MASK_PER_LAYER = {"gemma2", "gemma3", "gemma3_text", "gpt_oss", "qwen2", "qwen3", "smollm3"}
+_SLIDING_MASK = {"mistral", "mixtral", "phi3"}
+_FULL_MASK = {"gemma", "gpt2", "granite", "llama", "olmo2"}
+MODEL_TYPES = _MASK_PER_LAYER | _SLIDING_MASK | _FULL_MASK
 _BLOCK = 64
 # A mask grows with the square of the length.
 _LONGEST = 4096
@@ -28,7 +30,7 @@ def supports(network: Network) -> bool:
     config = network.model.config
     rope = getattr(config, "rope_parameters", None) or {}
     return (
-        config.model_type in _MASK_PER_LAYER_TYPE | _ONE_MASK
+        config.model_type in MODEL_TYPES
         and config._attn_implementation in ("sdpa", "eager")
         # These two change with a batch's longest row.
         and rope.get("rope_type") not in ("dynamic", "longrope")
@@ -42,31 +44,13 @@ def fits(prompt: Encoded) -> bool:
 
 def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], Tensor]]:
     """Yield batches of prompts, each with the log-probability of every token of every candidate."""
-    for batch in _batches(prompts, token_budget(network.device)):
+    for batch in forests(prompts, token_budget(network.device)):
         yield batch, _score(network, batch)
-
-
-def _batches(prompts: Sequence[Encoded], budget: int) -> Iterator[list[Encoded]]:
-    """Sorting puts together the prompts that begin alike. Only unshared tokens use up the budget."""
-    batch: list[Encoded] = []
-    previous: Tokens = ()
-    used = 0
-    for prompt in sorted(prompts, key=lambda prompt: prompt.context):
-        size = len(prompt.context) + sum(len(row) - len(prompt.context) for row in decoder_rows(prompt))
-        shared = shared_length([previous, prompt.context])
-        if batch and used + size - shared > budget:
-            yield batch
-            batch, used, shared = [], 0, 0
-        batch.append(prompt)
-        used, previous = used + size - shared, prompt.context
-    if batch:
-        yield batch
 
 
 def _score(network: Network, batch: list[Encoded]) -> Tensor:
     tree = Tree(batch)
-    # Each block gets a copy of the keys before it, so deep trees need large blocks.
-    queries, keys, visible = tree.blocks(max(_BLOCK, int(tree.positions.max()) // 4))
+    queries, keys, visible = _rectangles(tree)
     head = Head(network, [pick for prompt in batch for pick in tree.picks(prompt)])
     distances = tree.positions[queries][:, :, None] - tree.positions[keys][:, None, :]
     inputs = {
@@ -78,19 +62,29 @@ def _score(network: Network, batch: list[Encoded]) -> Tensor:
         return head.score_pass(lambda: network.model(input_ids=ids, **inputs, use_cache=True))
 
 
+def _rectangles(tree: Tree) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+    """The tree's blocks, padded: (blocks, width) nodes, (blocks, keys) nodes, and which sees which."""
+    # Each block gets a copy of the keys before it, so deep trees need large blocks.
+    blocks = list(tree.blocks(max(_BLOCK, int(tree.positions.max()) // 4)))
+    shape = len(blocks), blocks[0][0].stop, max(len(needed) for _, needed, _ in blocks)
+    queries = np.arange(shape[0] * shape[1]).reshape(shape[:2]).clip(max=len(tree) - 1)
+    keys, visible = np.zeros((shape[0], shape[2]), np.int64), np.zeros(shape, np.bool_)
+    for row, (_, needed, _) in enumerate(blocks):
+        keys[row, : len(needed)] = needed
+        visible[row, :, : len(needed)] = tree.sees(queries[row], needed)
+    return queries, keys, visible
+
+
 def _masks(network: Network, visible: NDArray[np.bool_], distances: NDArray[np.int64]) -> Any:
     config = network.model.config
     window = getattr(config.get_text_config(), "sliding_window", None)
-    near = additive(network, visible & (distances < window) if window else visible)[:, None]
-    if config.model_type in _ONE_MASK:
-        return near
-    return {"full_attention": additive(network, visible)[:, None], "sliding_attention": near}
-
-
-def additive(network: Network, visible: NDArray[np.bool_]) -> Tensor:
-    """A mask that is added to attention scores."""
-    dtype = network.model.dtype
-    return network.tensor(~visible).to(dtype) * torch.finfo(dtype).min
+    full, sliding = (
+        additive(network.tensor(mask[:, None]), network.model.dtype)
+        for mask in (visible, visible & (distances < window) if window else visible)
+    )
+    if config.model_type in _MASK_PER_LAYER:
+        return {"full_attention": full, "sliding_attention": sliding}
+    return sliding if config.model_type in _SLIDING_MASK else full
 
 
 class _BlockKeys(DynamicCache):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from catrag_chain.core.errors import CatRAGError
 from catrag_chain.models.network import Network
 
 # These hold nearly all the probability, so they decide the normaliser.
@@ -37,18 +38,23 @@ class Head:
 
     def score_pass(self, forward: Callable[[], Any]) -> Tensor:
         """The same from a model's own forward pass, which may rescale or cap the logits."""
-        owner = threading.get_ident()
+        owner, selected = threading.get_ident(), False
 
         def select(_layer: nn.Module, args: tuple[Tensor, ...]) -> Tensor | None:
+            nonlocal selected
             if threading.get_ident() != owner:
                 return None
+            selected = True
             return args[0].flatten(0, 1)[self.states.to(args[0].device)][None]
 
         def sharpen(_layer: nn.Module, args: tuple[Tensor, ...], logits: Tensor) -> Tensor | None:
             return self._sharpen(args[0][0], logits[0])[None] if threading.get_ident() == owner else None
 
         with self._layer.register_forward_pre_hook(select), self._layer.register_forward_hook(sharpen):
-            return self._logprobs(forward().logits[0])
+            logits = forward().logits[0]
+        if not selected:
+            raise CatRAGError("The model's output layer was bypassed. Use a model that is not compiled.")
+        return self._logprobs(logits)
 
     def _logprobs(self, logits: Tensor) -> Tensor:
         return logits.float().log_softmax(-1).to(self._rows.device)[self._rows, self._tokens]

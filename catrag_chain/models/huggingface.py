@@ -30,10 +30,7 @@ class HuggingFaceModel:
     def __init__(
         self, model: Any, tokenizer: Any, *, projection: Projection | None = None, deduplicate: bool = True
     ) -> None:
-        if not model.can_generate():
-            raise InputError(
-                f"A {type(model).__name__} does not write text. Use a causal or seq2seq language model."
-            )
+        _check_usable(model)
         self.model, self.tokenizer, self.deduplicate = model, tokenizer, deduplicate
         if projection is not None:
             self._check_can_project()
@@ -81,8 +78,8 @@ class HuggingFaceModel:
 
     @property
     def revision(self) -> str | None:
-        """The Hub commit that the model came from."""
-        return getattr(self.model.config, "_commit_hash", None)
+        """The Hub commit that `from_pretrained` loaded. None for a folder or a model loaded elsewhere."""
+        return loading.commit_of(self.model)
 
     @property
     def dtype(self) -> str:
@@ -174,3 +171,12 @@ class HuggingFaceModel:
     def _check_can_project(self) -> None:
         if not self.can_project:
             raise InputError(f"{self.name} has a projection baked in, so it cannot be projected again.")
+
+
+def _check_usable(model: Any) -> None:
+    if not model.can_generate():
+        raise InputError(
+            f"A {type(model).__name__} does not write text. Use a causal or seq2seq language model."
+        )
+    if any(adapter.is_prompt_learning for adapter in getattr(model, "peft_config", {}).values()):
+        raise InputError(f"{model_name(model)} has a prompt-learning adapter. Use a LoRA adapter, or none.")

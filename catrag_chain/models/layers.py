@@ -9,22 +9,30 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from catrag_chain.models.network import Network
+from catrag_chain.projection.hook import model_lock
 
+_STOCK_MODULES = ("torch.nn.modules.", "transformers.models.", "transformers.activations")
 # Names in a transformers config, and oneDNN's for the same function.
 _FUSED = {"gelu_new": ("gelu", "tanh"), "silu": ("swish", "")}
+# While its scores fit a CPU's cache, attention is faster spelled out than fused.
+_CACHED_SCORES = 2**21
 
 
 def is_unmodified(network: Network) -> bool:
     """Whether the model is just its weights, with no adapter, hook, quantisation or offloading."""
-    return network.model.dtype != torch.float16 and all(
-        type(module).__module__.startswith(("torch.nn.", "transformers.models.", "transformers.activations"))
+    model = network.model
+    with model_lock(model):
+        return model.dtype != torch.float16 and all(map(_is_stock, model.modules()))
+
+
+def _is_stock(module: nn.Module) -> bool:
+    hooks = (*module._forward_pre_hooks.values(), *module._forward_hooks.values())
+    return (
+        type(module).__module__.startswith(_STOCK_MODULES)
         and "forward" not in vars(module)
-        and all(
-            # transformers leaves hooks behind once it has been asked for attention weights.
-            getattr(hook, "__module__", "").startswith("transformers.")
-            for hook in (*module._forward_pre_hooks.values(), *module._forward_hooks.values())
-        )
-        for module in network.model.modules()
+        and (not isinstance(module, nn.Linear) or type(module.weight) is nn.Parameter)
+        # transformers leaves hooks behind once it has been asked for attention weights.
+        and all(getattr(hook, "__module__", "").startswith("transformers.") for hook in hooks)
     )
 
 
@@ -44,9 +52,17 @@ def gated(gate: nn.Linear, up: nn.Linear, activation: nn.Module, name: str, stat
     return activation(gate(states)).mul_(up(states))
 
 
+def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
+    """A boolean mask in the form that is added to attention scores."""
+    return (~visible).to(dtype) * torch.finfo(dtype).min
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, *, scale: float) -> Tensor:
-    """Attention over (rows, length, heads, width) tensors, as (rows * length, heads, width)."""
-    mixed = functional.scaled_dot_product_attention(
-        query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias, scale=scale
-    )
-    return mixed.transpose(1, 2).flatten(0, 1)
+    """Attention over (rows, heads, length, width) tensors, in the values' precision."""
+    if not query.is_cpu or query.shape[:-1].numel() * key.shape[-2] > _CACHED_SCORES:
+        query, key = query.to(value.dtype), key.to(value.dtype)
+        bias = None if bias is None else bias.to(value.dtype)
+        return functional.scaled_dot_product_attention(query, key, value, bias, scale=scale)
+    scores = query.float() @ key.float().mT
+    scores = scores.mul_(scale) if bias is None else torch.add(bias, scores, alpha=scale, out=scores)
+    return scores.softmax(-1).to(value.dtype) @ value

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import torch
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.utils import logging
+from transformers.utils import logging, resolve_revision
 
 from catrag_chain.core.errors import InputError, check_choice
 
@@ -17,6 +17,7 @@ DTYPES = ("auto", "float32", "bfloat16", "float16")
 
 _MODELS: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
 _TOKENIZERS: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+_COMMITS: WeakKeyDictionary[Any, str | None] = WeakKeyDictionary()
 _LOADING = threading.Lock()
 
 
@@ -33,7 +34,14 @@ def load(
         if model is None:
             model, tokenizer = _fetch(name, dtype, revision=revision, trust_remote_code=trust_remote_code)
             _MODELS[key], _TOKENIZERS[model] = model.to(place), tokenizer
+            resolved = resolve_revision(name, revision, local_files_only=True)
+            _COMMITS[model] = getattr(resolved, "resolved", revision)
         return model, _TOKENIZERS[model]
+
+
+def commit_of(model: Any) -> str | None:
+    """The Hub commit that `load` read. transformers itself keeps no record of it."""
+    return _COMMITS.get(model)
 
 
 def _device(name: str | None) -> torch.device:

@@ -33,17 +33,16 @@ class Network:
     """A model and its projection for the length of one call.
 
     Attributes:
-        bare: The model without peft's wrapper. Adapters live inside it and still apply.
+        model: Without peft's or `torch.compile`'s wrapper. Adapters live inside it and still apply.
     """
 
     def __init__(self, model: Any, projection: Projection | None) -> None:
-        self.model = model
-        self.bare = model.get_input_embeddings.__self__
+        self.model = model = model.get_input_embeddings.__self__
         self.is_seq2seq: bool = model.config.is_encoder_decoder
         # An offloaded model reports "meta", and its own hooks move inputs from the CPU.
         self.device = torch.device("cpu") if model.device.type == "meta" else model.device
         self._projection = projection
-        self._accepted = inspect.signature(self.bare.forward).parameters
+        self._accepted = inspect.signature(model.forward).parameters
         with model_lock(model):
             self._training = [module for module in model.modules() if module.training]
 

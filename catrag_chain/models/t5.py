@@ -22,7 +22,7 @@ from catrag_chain.models.network import Network
 from catrag_chain.models.tree import Tree
 
 # The decoder reads so few tokens that its time goes into fetching weights. It runs less often.
-_ENCODER_PASSES = 4
+_ENCODER_PASSES = 8
 _LARGEST_TREE = 512
 
 
@@ -111,7 +111,7 @@ def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Tensor:
 
 def _position_bias(stack: Any, length: int) -> Tensor:
     """(heads, length, length), which the first layer holds for all."""
-    return stack.block[0].layer[0].SelfAttention.compute_bias(length, length)[0]
+    return stack.block[0].layer[0].SelfAttention.compute_bias(length, length)[0].float()
 
 
 def _tree_run(network: Network, trees: list[Tree], bias: Tensor) -> _Run:
@@ -129,6 +129,12 @@ def _split(states: Tensor, shapes: list[tuple[int, int]]) -> list[Tensor]:
     return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
+    """From (rows, length, heads, width) to (tokens, heads, width). T5 does not scale its scores."""
+    mixed = attend(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias, scale=1.0)
+    return mixed.transpose(1, 2).flatten(0, 1)
+
+
 def _self_attention(layer: Any, states: Tensor, runs: list[_Run]) -> Tensor:
     attention, normed = layer.SelfAttention, norm(layer.layer_norm, states)
     shapes = [(run.rows, run.length) for run in runs]
@@ -137,7 +143,7 @@ def _self_attention(layer: Any, states: Tensor, runs: list[_Run]) -> Tensor:
         for linear in (attention.q, attention.k, attention.v)
     )
     mixed = [
-        attend(query, key, value, run.bias, scale=1.0)
+        _attend(query, key, value, run.bias)
         for query, key, value, run in zip(queries, keys, values, runs, strict=True)
     ]
     return attention.o(torch.cat(mixed).flatten(1))
@@ -154,7 +160,7 @@ def _cross_attention(layer: Any, states: Tensor, runs: list[_Run], sources: list
     # Every head now reads the same source states, so heads are just more queries.
     parts = _split(wide[:, None], [(run.rows, run.length * attention.n_heads) for run in runs])
     mixed = [
-        attend(part, source[:, :, None], source[:, :, None], None, scale=1.0)
+        _attend(part, source[:, :, None], source[:, :, None], None)
         for part, source in zip(parts, sources, strict=True)
     ]
     by_head = torch.cat(mixed).view(len(states), attention.n_heads, -1).transpose(0, 1)

@@ -1,6 +1,7 @@
 """Token sequences merged where they begin alike, so that each shared token is computed once."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,22 +51,35 @@ class Tree:
                 yield Pick(offset + node, unmark(token))
 
     def sees(self, queries: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """(..., queries, keys): whether the key is the query's ancestor, or the query itself."""
-        queries, keys = queries[..., :, None], keys[..., None, :]
-        return (keys <= queries) & (queries < self.ends[keys])
+        """(queries, keys): whether the key is the query's ancestor, or the query itself."""
+        return (keys <= queries[:, None]) & (queries[:, None] < self.ends[keys])
 
-    def blocks(self, size: int) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
-        """Cut the nodes into equal runs of at most `size`, each attending to few others.
+    def blocks(self, size: int) -> Iterator[tuple[slice, NDArray[np.int64], NDArray[np.bool_]]]:
+        """Cut the nodes into even runs of at most `size`. In this order, a run sees few other nodes.
 
-        Returns:
-            (blocks, width) nodes, in order and padded with the last; (blocks, keys) nodes that each
-            block needs; and (blocks, width, keys), true where a node attends.
+        Yields:
+            A run, the nodes that any of its own see, and which sees which.
         """
-        count = -(-len(self) // size)
-        width = -(-len(self) // count)
-        queries = np.arange(count * width).reshape(count, width).clip(max=len(self) - 1)
-        needed = [np.flatnonzero(self.ends[: block[-1] + 1] > block[0]) for block in queries]
-        lengths = np.array([len(nodes) for nodes in needed])
-        keys = np.stack([np.pad(nodes, (0, lengths.max() - len(nodes))) for nodes in needed])
-        real = np.arange(lengths.max()) < lengths[:, None]
-        return queries, keys, self.sees(queries, keys) & real[:, None]
+        width = math.ceil(len(self) / math.ceil(len(self) / size))
+        for start in range(0, len(self), width):
+            stop = min(start + width, len(self))
+            keys = np.flatnonzero(self.ends[:stop] > start)
+            yield slice(start, stop), keys, self.sees(np.arange(start, stop), keys)
+
+
+def forests(prompts: Sequence[Encoded], budget: int) -> Iterator[list[Encoded]]:
+    """Batches of prompts that begin alike, each making a tree of about `budget` nodes."""
+    batch: list[Encoded] = []
+    previous: Tokens = ()
+    used = 0
+    for prompt in sorted(prompts, key=lambda prompt: prompt.context):
+        size = len(prompt.context) + sum(len(row) - len(prompt.context) for row in decoder_rows(prompt))
+        shared = shared_length([previous, prompt.context])
+        # A new batch computes the shared tokens again, so a long shared start stretches the budget.
+        if batch and used + size - shared > max(budget, 4 * shared):
+            yield batch
+            batch, used, shared = [], 0, 0
+        batch.append(prompt)
+        used, previous = used + size - shared, prompt.context
+    if batch:
+        yield batch
