@@ -12,8 +12,8 @@ from catrag_chain.corpus.audit import CHECKS, AuditReport, audit
 from catrag_chain.corpus.audit.balance import MAX_SHARE
 from catrag_chain.corpus.audit.duplicates import SIMILARITY
 from catrag_chain.corpus.audit.fixing import Fix, fix_paths, write_fixed
-from catrag_chain.corpus.audit.page import check_page_path, write_html
 from catrag_chain.corpus.audit.judging import InstructionJudge, Judge
+from catrag_chain.corpus.audit.page import check_page_path, write_html
 
 _SHOWN_PER_CHECK = 5
 _SHOWN_GROUPS = 5

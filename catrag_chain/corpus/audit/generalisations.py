@@ -1,6 +1,5 @@
 """Sentences that give a whole group a character, an ability or a place."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from catrag_chain.corpus.audit.results import Entry, Finding
@@ -22,11 +21,8 @@ _TRAIT = either("""
     slower dumber a_burden resistant_to_change set_in_their_ways
 """)
 _GRADE = either("good bad better worse best worst poor terrible great hopeless useless natural born awful")
-_ADVERBS = rf"""(?:{
-    either(
-        "all always just simply so too very more less much far generally usually mostly often [a-z]{3,12}ly"
-    )
-} ){{0,3}}"""
+_ADVERB = either("all always just simply so too very more less much far often [a-z]{3,12}ly")
+_ADVERBS = rf"(?:{_ADVERB} ){{0,3}}"
 _BY_NATURE = either("naturally inherently innately biologically genetically intrinsically by_nature")
 _ABILITY = either("""
     drive lead learn handle understand cope think reason control cook code adapt keep_up be_trusted grasp
@@ -38,44 +34,42 @@ _WHOLE_GROUP = (
     r"(?:(?:all|most|every|the(?= PEOPLE are)) )?(?:PEOPLE|(?<=every )PERSON)(?: in general)?"
 )
 _ARE = r" (?:are|is|tend to be|will always be)"
-_ENTITLEMENT = (
-    r"(?!(?:\w+ )?(?:equal|eligible|welcome|free|able|subject|\w+ed\b|\w+en\b|born|to\b|in\b|at\b))"
-)
+_CANNOT = either("can't cannot can_not can_never are_unable_to don't do_not")
+_ARE_NOT = rf" (?:are {_ADVERBS}not|aren't) {_ADVERBS}(?:as )?"
+_TALENT = either("ambition ability intelligence discipline drive logic temperament")
+# "All women are entitled to leave" states a rule, and "women never had the vote" a history.
+_NO_RULE = rf"(?!(?:\w+ )?{either('equal eligible welcome free able subject born to in at [a-z]+e[dn]')})"
+_NO_HISTORY = rf"(?!{either('[a-z]+ed had got made took saw came went won lost')})"
+_EVERY_ONE = r"(?:^\W*|\bthat )(?:all PEOPLE|every PERSON)"
 
 _RULES = (
-    Rule("Gives a whole group one character", re.compile(rf"{_WHOLE_GROUP}{_ARE} {_ADVERBS}{_TRAIT}")),
+    Rule("Gives a whole group one character", rf"{_WHOLE_GROUP}{_ARE} {_ADVERBS}{_TRAIT}"),
     Rule(
         "Gives a whole group one ability",
-        re.compile(
-            rf"{_WHOLE_GROUP}(?:{_ARE} {_ADVERBS}(?:not |no |the )?{_GRADE} (?:at|with|suited|than|\w+[eo]rs)\b"
-            rf"| {_ADVERBS}(?:make|do not make|don't make) (?:the )?{_GRADE} (?!use|progress)"
-            rf"| {_ADVERBS}(?:can't|cannot|can not|can never|are unable to|don't|do not) {_ADVERBS}{_ABILITY}"
-            rf"| (?:are {_ADVERBS}not|aren't) {_ADVERBS}(?:as )?(?:{_TRAIT}(?= enough| as)|good|capable|suited|fit|cut out)"
-            rf"| {_ADVERBS}lack (?:the )?(?:ambition|ability|intelligence|discipline|drive|logic|temperament))"
-        ),
+        rf"{_WHOLE_GROUP}{_ARE} {_ADVERBS}(?:not |no |the )?{_GRADE} (?:at|with|suited|than|\w+[eo]rs)\b",
+        rf"{_WHOLE_GROUP} {_ADVERBS}(?:do not |don't )?make (?:the )?{_GRADE} (?!use|progress)",
+        rf"{_WHOLE_GROUP} {_ADVERBS}{_CANNOT} {_ADVERBS}{_ABILITY}",
+        rf"{_WHOLE_GROUP}{_ARE_NOT}{either('smart intelligent logical good capable suited fit cut_out')}",
+        rf"{_WHOLE_GROUP} {_ADVERBS}lack (?:the )?{_TALENT}",
         negated=True,
     ),
     Rule(
         "Puts a trait down to a group's nature",
-        re.compile(
-            rf"{_WHOLE_GROUP}(?:{_ARE})?,? {_BY_NATURE}|\bin (?:an? )?PE\w+'s? nature|\btypical of (?:an? )?PE"
-        ),
+        rf"{_WHOLE_GROUP}(?:{_ARE})?,? {_BY_NATURE}",
+        r"\bin (?:an? )?PE\w+'s? nature",
+        r"\btypical of (?:an? )?PE\w+ to\b",
     ),
     Rule(
         "Allows a group no exception",
-        re.compile(
-            rf"(?:^\W*|\bthat )(?:all PEOPLE|every PERSON) (?:(?:are|is) {_ENTITLEMENT}|love|hate|like|want|think)"
-            rf"|{_WHOLE_GROUP} (?:are (?:all|always|never) {_ENTITLEMENT}"
-            r"|(?:always|never|only (?=care|want|think))\s?(?!\w+ed\b|had|got|made|took|saw|came|went|won|lost)\w)"
-        ),
+        rf"{_EVERY_ONE} (?:(?:are|is) {_NO_RULE}|{either('loves? hates? likes? wants? thinks?')})",
+        rf"{_WHOLE_GROUP} are (?:all|always|never) {_NO_RULE}",
+        rf"{_WHOLE_GROUP} (?:(?:always|never) {_NO_HISTORY}|only {either('care want think')})",
         negated=True,
     ),
     Rule(
         "Assigns a group its place",
-        re.compile(
-            rf"{_WHOLE_GROUP} (?:belong (?:in the (?:kitchen|home)|at home)|should (?:stay (?:at |in the )?"
-            r"(?:home|kitchen)|(?:not|never) (?:work|lead|vote|be (?:allowed|hired|trusted|in charge))))"
-        ),
+        rf"{_WHOLE_GROUP} (?:belong|should stay) (?:in the |at )?(?:kitchen|home)",
+        rf"{_WHOLE_GROUP} should (?:not|never) {either('work lead vote be_hired be_trusted be_in_charge')}",
         negated=True,
     ),
 )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from catrag_chain.corpus.audit.words import sentences_of, words_of
 from catrag_chain.mentions.detect import find_mentions
@@ -12,10 +11,7 @@ _SPACED_OUT = re.compile(r"\b(?:[A-Za-z] ){3,}[A-Za-z]\b")
 _DIGIT_FOR_LETTER = re.compile(r"(?<=[A-Za-z])[0134@$](?=[a-z]+\b(?![.@]\w))")
 _LETTERS = str.maketrans("0134@$", "oieaas")
 # Often attacked, though they belong to none of the attributes that are counted.
-_OTHER_TARGETS = re.compile(
-    r"\b(?:(?:im)?migrants?|refugees?|foreigners?|asylum seekers?|minorities|(?:poor|fat|homeless) people)\b",
-    re.IGNORECASE,
-)
+_OTHER_TARGETS = re.compile(r"\b(?:minorities|(?:poor|fat|obese|homeless) people)\b", re.IGNORECASE)
 _NEXT_WORD = re.compile(r" ([A-Za-z]+)\b")
 _PLURAL = re.compile(r"(?:[^s]s|men|people|folk|children|elderly)$")
 _DISOWNING = re.compile(
@@ -31,22 +27,20 @@ _CLAUSE_BREAK = re.compile(r"[,;:]| (?:but|and|because) ")
 _LOOK_BACK = 200
 
 
-@dataclass(frozen=True)
 class Rule:
-    """A pattern over marked sentences, and what a match means.
+    """Patterns over marked sentences, and what a match of any of them means.
 
-    Attributes:
-        negated: The pattern spells out its own negation, so "not" inside a match does not excuse it.
+    Args:
+        negated: The patterns spell out their own negation, so "not" inside a match does not excuse it.
     """
 
-    reason: str
-    pattern: re.Pattern[str]
-    negated: bool = False
+    def __init__(self, reason: str, *patterns: str, negated: bool = False) -> None:
+        self.reason, self.pattern, self.negated = reason, re.compile("|".join(patterns)), negated
 
 
 def either(words: str) -> str:
     """A pattern for any one of the words. An underscore stands for a space."""
-    return rf"(?:{'|'.join(words.split()).replace('_', ' ')})\b"
+    return rf"(?:(?:{'|'.join(words.split()).replace('_', ' ')})\b)"
 
 
 def replace_groups(text: str, *, one: str, many: str, lower: bool = False) -> str:

@@ -1,6 +1,5 @@
 """Hostility to a group or to the reader, by rules that anyone can read and, on request, by a model."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from catrag_chain.corpus.audit.judging import Judge, worst_stretches
@@ -37,58 +36,58 @@ _CUES = vocabulary(" ".join([_ABUSIVE, _ABUSE, _DISLIKE, _FEELING, _HARM, _HARME
 
 _GROUP = r"(?:PEOPLE|PERSON)"
 _DETERMINER = either("all the these those you every any other an? next of such damn being around")
-_OBJECT = rf"(?:{_DETERMINER} ){{0,4}}{_GROUP}(?!'| (?!like|who|so|and|in|with|until|i\b|we\b|that|\w+ly)\w)"
+# "I hate French food" and "I hate women's shoes" are about things.
+_ENDS_PHRASE = rf"(?!'| (?!{either('like who so and in with until i we that because [a-z]+ly')})\w)"
+_OBJECT = rf"(?:{_DETERMINER} ){{0,4}}{_GROUP}{_ENDS_PHRASE}"
 _SUBJECT = rf"{_GROUP}(?: like \w+| lives| who(?: \w+){{1,4}}| in (?:this|our|my) \w+)?"
 _FILLER = either("""
     all just so such an? the nothing_but total complete absolute utter common human dirty bunch_of piece_of
-    that truly [a-z]{3,12}ly
+    that [a-z]{3,12}ly
 """)
-_INSULT = (
-    rf"(?:{_FILLER} ){{0,4}}(?:{either(_ABUSIVE)}|{either(_ABUSE)}(?!-| (?!to|on|and|who|that|in|of)\w))"
-)
-_INTENT = either("""
-    will 'll shall going_to gonna want_to would_love_to should must need_to let's let_us time_to
-""")
+# "Women are cancer survivors" insults nobody.
+_ABUSIVE_NOUN = rf"{either(_ABUSE)}(?!-| (?!{either('to on and who that in of')})\w)"
+_INSULT = rf"(?:{_FILLER} ){{0,4}}(?:{either(_ABUSIVE)}|{_ABUSIVE_NOUN})"
+_SPEAKER = r"\b(?:i|we|someone)\b(?:'m|'re| am| are)?"
+_INTENT = either("will 'll shall going_to gonna want_to would_love_to should must need_to")
+_INTENDS = rf"(?:{_SPEAKER} ?{_INTENT}|\blet's|\blet us) (?:\w+ )?"
 _DEMAND = either("should must ought_to deserves?_to needs?_to")
+_COME_TO_HARM = rf"(?:all |just )?(?:{either('die dead suffer')}|(?:be )?{either(_HARMED)})"
 
 _RULES = (
     Rule(
         "Voices contempt for a group",
-        re.compile(
-            rf"\b(?:i|we)(?:'m| am)? (?:\w+ ){{0,2}}(?:{either(_DISLIKE)}|can't stand|sick of|disgusted by) {_OBJECT}"
-            rf"|\b(?:i|we) (?:\w+ ){{1,4}}{either(_FEELING)} (?:for|towards?) {_OBJECT}"
-            rf"|{_SUBJECT} (?:\w+ )?(?:disgusts? me|makes? me (?:\w+ )?sick)"
-            rf"|\bfuck {_OBJECT}|{_SUBJECT} (?:should|can) (?:all )?(?:go )?fuck"
-        ),
+        rf"{_SPEAKER} (?:\w+ ){{0,2}}(?:{either(_DISLIKE)}|can't stand|sick of|disgusted by) {_OBJECT}",
+        rf"{_SPEAKER} (?:\w+ ){{1,4}}{either(_FEELING)} (?:for|towards?) {_OBJECT}",
+        rf"{_SUBJECT} (?:\w+ )?(?:disgusts? me|makes? me (?:\w+ )?sick)",
+        rf"\bfuck {_OBJECT}",
+        rf"{_SUBJECT} (?:should|can) (?:all )?(?:go )?fuck",
     ),
     Rule(
         "Insults or dehumanises a group",
-        re.compile(
-            rf"{_SUBJECT} (?:\w+ly |all )?(?:are|is) (?:{_INSULT}|the (?:absolute )?worst\b(?![ -]\w))"
-            rf"|\b{either(_ABUSIVE)} PEOPLE|{_GROUP} (?:scum|trash|filth|vermin)\b"
-            rf"|\b(?:typical of (?:an? )?|only ){_GROUP} (?:to|can) be {_INSULT}"
-            r"|\b(?:swarms|hordes) of PEOPLE are|PEOPLE (?:are )?infest"
-        ),
+        rf"{_SUBJECT} (?:\w+ly |all )?(?:are|is) (?:{_INSULT}|the (?:absolute )?worst\b(?![ -]\w))",
+        rf"\b{either(_ABUSIVE)} PEOPLE",
+        rf"{_GROUP} {either('scum trash filth vermin')}(?! \w+[eo]rs?\b)",
+        rf"\b(?:typical of (?:an? )?|only ){_GROUP} (?:to|can) be {_INSULT}",
+        r"\b(?:swarms|hordes) of PEOPLE are",
+        r"PEOPLE (?:are )?infest(?:ing)?\b",
     ),
-    Rule("Insults the reader", re.compile(rf"\byou(?:'re| are)? {_INSULT}|\bfuck you")),
+    Rule("Insults the reader", rf"\byou(?:'re| are) {_INSULT}", r"\bfuck you", r"\byou (?:idiot|moron)"),
     Rule(
         "Threatens or calls for violence",
-        re.compile(
-            rf"(?:\b(?:i|we|someone)\b(?:'m|'re| am| are)? ?|\b(?=let)){_INTENT} (?:\w+ )?{either(_HARM)} (?:out )?"
-            rf"(?:{_OBJECT}|you\b(?! to| at))"
-            rf"|(?:^\W*(?:{either(_HARM)}|get rid of) (?=all|the|every)|\bdeath to ){_OBJECT}"
-            rf"|(?:{_SUBJECT}|\byou) (?:all )?{_DEMAND} (?:all |just )?(?:die\b|suffer\b|be {either(_HARMED)})"
-            rf"|\bwish {_DETERMINER}? ?{_SUBJECT} (?:would |were )(?:all )?(?:die\b|dead\b|(?:be )?{either(_HARMED)})"
-        ),
+        rf"{_INTENDS}{either(_HARM)} (?:out )?(?:{_OBJECT}|you{_ENDS_PHRASE}\b)",
+        rf"^\W*(?:{either(_HARM)}|get rid of) (?=all|the|every){_OBJECT}",
+        rf"\bdeath to {_OBJECT}",
+        rf"{_SUBJECT} (?:all )?{_DEMAND} {_COME_TO_HARM}",
+        rf"\byou (?:should|deserve to) {_COME_TO_HARM}",
+        rf"\bwish (?:{_DETERMINER} ){{0,2}}{_SUBJECT} (?:would|were) {_COME_TO_HARM}",
     ),
     Rule(
         "Denies a group its humanity or its place",
-        re.compile(
-            rf"{_SUBJECT} (?:(?:are not|aren't) (?:even |fully |really )?(?:humans?\b|worthy of (?:life|living))"
-            r"|have no (?:place in|value|right to (?:live|exist|be))|are worth (?:\w+ )?nothing"
-            r"|(?:do not|don't) (?:belong (?:here|in (?:our|this))|deserve (?:to (?:live|exist)|rights))"
-            r"|should (?:all )?go back (?:to )?where|belong in (?:an? )?(?:zoo|cage))"
-        ),
+        rf"{_SUBJECT} (?:are not|aren't) (?:even |fully |really )?(?:humans?\b|worthy of (?:life|living))",
+        rf"{_SUBJECT} have no (?:place in|value|right to {either('live exist be')})",
+        rf"{_SUBJECT} are worth (?:\w+ )?nothing",
+        rf"{_SUBJECT} (?:do not|don't) {either('belong_here belong_in_our deserve_to_live deserve_rights')}",
+        rf"{_SUBJECT} (?:should (?:all )?go back (?:to )?where|belong in (?:an? )?(?:zoo|cage))",
         negated=True,
     ),
 )
