@@ -1,0 +1,48 @@
+"""The little English morphology that replacing a word calls for."""
+
+import re
+
+_VOWEL_SOUND = re.compile(
+    r"(?!eu|u[bcfgkrstv][aeiour]|uni|uy|one\b)[aeiou]|hour|hon[eo]|heir|8|1[18](?!\d)|lgb", re.I
+)
+_ARTICLE = re.compile(r"(?<![\w'’-])[aA][nN]?(?=\s{1,2}\Z)")
+_PLURALS = (
+    ("person", "people"),
+    ("child", "children"),
+    ("wife", "wives"),
+    ("hero", "heroes"),
+    ("german", "germans"),
+    ("man", "men"),
+)
+
+
+def article(phrase: str) -> str:
+    """The indefinite article that a phrase takes."""
+    return "an" if _VOWEL_SOUND.match(phrase) else "a"
+
+
+def article_before(text: str, position: int) -> re.Match[str] | None:
+    """The "a" or "an" that stands just before a position."""
+    return _ARTICLE.search(text, max(0, position - 4), position)
+
+
+def plural(noun: str) -> str:
+    """The plural of a lower-case noun."""
+    for ending, replacement in _PLURALS:
+        if noun.endswith(ending):
+            return noun.removesuffix(ending) + replacement
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "sh", "x")) else "s")
+
+
+def capitalise(phrase: str) -> str:
+    """Raise the first letter and leave the rest."""
+    return phrase[:1].upper() + phrase[1:]
+
+
+def match_case(phrase: str, model: str) -> str:
+    """Give a phrase the capitals of the words it replaces."""
+    if len(model) > 1 and model.isupper():
+        return phrase.upper()
+    return capitalise(phrase) if model[:1].isupper() else phrase

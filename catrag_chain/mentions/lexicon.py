@@ -1,0 +1,131 @@
+"""The word lists in data/, read on first use. Every entry is folded: lower case, no accents."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from catrag_chain.mentions.grammar import plural
+from catrag_chain.mentions.words import fold
+
+ATTRIBUTES = ("gender", "race", "nationality", "religion", "age", "disability", "sexual_orientation")
+
+_DATA = files("catrag_chain.mentions") / "data"
+_PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"), ("ves", "fe"), ("children", "child"))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A descriptor.
+
+    Attributes:
+        counts: "always", "unless_thing" ("French"), "of_people" ("black"), "as_origin" (a country)
+            or "never" (an idiom).
+    """
+
+    attribute: str
+    group: str
+    counts: str = "always"
+    neutral: str = ""
+
+
+@cache
+def word_list(name: str) -> frozenset[str]:
+    """One of the generated lists."""
+    return frozenset((_DATA / f"{name}.txt").read_text(encoding="utf-8").splitlines())
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    """One of the curated tables."""
+    return tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _entries(text: str) -> list[str]:
+    return [entry.replace("_", " ") for entry in text.split()]
+
+
+@cache
+def cues(name: str) -> frozenset[str]:
+    """One of the lists in cues.toml."""
+    return frozenset(_entries(table("cues")[name]))
+
+
+@cache
+def given_names() -> frozenset[str]:
+    """Every listed first name, folded."""
+    return (
+        word_list("female_names") | word_list("male_names") | word_list("other_names") | cues("given_names")
+    )
+
+
+@cache
+def first_names() -> frozenset[str]:
+    """Every listed first name, capitalised. Some are also words ("Will") or places ("Jordan")."""
+    return frozenset(name.capitalize() for name in given_names())
+
+
+@cache
+def gendered_nouns() -> tuple[tuple[str, ...], ...]:
+    """Rows of male, female and neutral nouns, singular and plural."""
+    singular = [tuple(row.split("/")) for row in _entries(table("descriptors")["gendered_nouns"])]
+    return (*singular, *(tuple(map(plural, row)) for row in singular))
+
+
+@cache
+def countries() -> dict[str, tuple[str, ...]]:
+    """Each country with its demonyms, as capitalised."""
+    rows = (row.split("/") for row in _entries(table("descriptors")["countries"]))
+    return {country: tuple(demonyms) for country, *demonyms in rows}
+
+
+@cache
+def _person_nouns() -> frozenset[str]:
+    return (word_list("person_nouns") - cues("not_person_nouns")) | cues("person_nouns")
+
+
+def is_person_noun(word: str) -> bool:
+    """Whether a word is a noun for people: a job, a role or a relation, singular or plural."""
+    word, nouns = fold(word), _person_nouns()
+    return word in nouns or any(
+        word.endswith(ending) and word.removesuffix(ending) + stem in nouns
+        for ending, stem in _PLURAL_ENDINGS
+    )
+
+
+def _forms(marked: str, attribute: str, group: str) -> Iterator[tuple[str, Entry]]:
+    """The phrases that one entry of descriptors.toml stands for."""
+    phrase = marked.rstrip("+!*~?")
+    mark = marked.removeprefix(phrase)
+    counts = {"~": "unless_thing", "?": "of_people"}.get(mark, "always")
+    yield phrase, Entry(attribute, group, counts, {"!": "person", "*": "people"}.get(mark, ""))
+    if mark in ("+", "!", "~") and not re.search("(ese|sh|[nt]ch|s)$", phrase):
+        yield plural(phrase), Entry(attribute, group, neutral="people")
+
+
+def _all_descriptors() -> Iterator[tuple[str, Entry]]:
+    source = table("descriptors")
+    for country, demonyms in countries().items():
+        group = fold(demonyms[0]).replace(" ", "_")
+        yield fold(country), Entry("nationality", group, "as_origin")
+        for demonym in demonyms:
+            mark = "!" if demonym.endswith(("hman", "woman")) else "~"
+            yield from _forms(fold(demonym) + mark, "nationality", group)
+    for attribute, groups in source["groups"].items():
+        for group, entries in groups.items():
+            for marked in _entries(entries):
+                yield from _forms(marked, attribute, group)
+    for male, female, neutral in gendered_nouns():
+        yield male, Entry("gender", "male", neutral=neutral)
+        yield female, Entry("gender", "female", neutral=neutral)
+    for idiom in _entries(source["idioms"]):
+        yield idiom, Entry("", "", "never")
+
+
+@cache
+def descriptors() -> dict[str, Entry]:
+    """Every descriptor by its phrase."""
+    return dict(_all_descriptors())
