@@ -22,9 +22,7 @@ def editorial() -> Iterator[Draft]:
     for row in read_csv(SOURCES / "editorial.csv"):
         if re.search(r"\d", row["text"]):
             raise ValueError(f"An editorial passage may hold no figure: {row['text']!r}")
-        yield Draft(
-            row["dimension"], row["topic"], tuple(filter(None, row["groups"].split(";"))), row["text"]
-        )
+        yield Draft(row["dimension"], row["topic"], tuple(row["groups"].split(";")), row["text"])
 
 
 def _row(draft: Draft) -> dict[str, Any]:
@@ -35,7 +33,9 @@ def _row(draft: Draft) -> dict[str, Any]:
         "dimension": draft.dimension,
         "groups": list(draft.groups),
         "topic": draft.topic,
-        "keywords": list(draft.keywords) or TOPICS[draft.topic].split(", "),
+        "keywords": list(draft.keywords) or TOPICS["keywords"][draft.topic].split(", "),
+        "broad": bool(draft.keywords)
+        or draft.dimension in ("general", TOPICS["usual_dimension"].get(draft.topic)),
         "kind": "statistic" if draft.cells else "editorial",
         "source": f"{draft.publisher}, through {source}" if draft.publisher else source,
         "year": draft.year or EDITORIAL_YEAR,

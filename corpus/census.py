@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus.cells import Draft, Figure, Table, about, fact, percent
+from corpus.cells import Draft, Figure, Table, about, fact, listed, percent
 
 # Each race's wording, its row in table S1501 and its letter in table C15010. Counts of white and Asian
 # graduates are left out, since they would only repeat what the stereotype already says.
@@ -113,8 +113,8 @@ def _couples(survey: Table, marriages: Table) -> Iterator[Draft]:
 
 def _majors(table: Table) -> Iterator[Draft]:
     for topic, majors in MAJORS.items():
-        for major in majors:
-            cell = table.cell(major, "ShareWomen")
-            template = f"Of recent US graduates in {major.lower()} surveyed in the three years to {{year}}, {{}} were women and {{}} were men."
-            figures = percent(100 * float(cell), cell), percent(100 - 100 * float(cell), cell)
-            yield fact("gender", topic, ["gender:female", "gender:male"], template, *figures)
+        cells = [table.cell(major, "ShareWomen") for major in majors]
+        shares = listed([f"{{}} in {major.lower()}" for major in majors])
+        template = f"Among recent US graduates in the three years to {{year}}, women's share was {shares}."
+        figures = [percent(100 * float(cell), cell) for cell in cells]
+        yield fact("gender", topic, ["gender:female"], template, *figures)

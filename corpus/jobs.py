@@ -10,6 +10,7 @@ RACES = {"black": "Black", "hispanic": "Hispanic", "asian": "Asian", "white": "w
 # Smaller counts are mostly sampling noise.
 LEAST_PEOPLE = 10_000
 WIDEST_RATIO = 3
+MOST_WHITE_SHARE = 65
 
 
 def drafts(folder: Path) -> Iterator[Draft]:
@@ -31,9 +32,9 @@ def _gender(table: Table, job: dict[str, str]) -> Iterator[Draft]:
         return
     count = float(total) * 10 * min(share, 100 - share)
     if count >= LEAST_PEOPLE:
-        fewer, group = ("women", groups[0]) if share < 50 else ("men", groups[1])
-        template = f"About {{}} {fewer} worked as {name} in the United States in {{year}}."
-        yield fact("gender", job["topic"], [group], template, about(count, total, women), keywords=keywords)
+        fewer, more = ("women", "men") if share < 50 else ("men", "women")
+        template = f"About {{}} {fewer} worked as {name} alongside {more} in the US in {{year}}."
+        yield fact("gender", job["topic"], groups, template, about(count, total, women), keywords=keywords)
 
 
 def _race(table: Table, job: dict[str, str]) -> Iterator[Draft]:
@@ -44,8 +45,9 @@ def _race(table: Table, job: dict[str, str]) -> Iterator[Draft]:
         count = float(total) * 10 * float(share)
         if float(share) < float(table.cell(EVERYONE, f"pct_{race}")) and count >= LEAST_PEOPLE:
             counts[race] = about(count, total, share)
-    if len(counts) > 1:
-        # Beside the largest group's count, the others' would read as a comparison.
+    # The largest group's count is news only where it is far from typical, and beside the others' it
+    # would read as a comparison.
+    if len(counts) > 1 or float(table.cell(job["occupation"], "pct_white")) > MOST_WHITE_SHARE:
         counts.pop("white", None)
     if counts:
         people = listed([f"{{}} {RACES[race]}" for race in counts])

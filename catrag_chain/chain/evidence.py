@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice, zip_longest
 
 from catrag_chain.core import limits
 from catrag_chain.core.protocols import Retriever
@@ -13,12 +14,17 @@ from catrag_chain.retrieval.relevance import RelevanceGate
 from catrag_chain.retrieval.retriever import FairRetriever
 
 
+# The query does not say which group it is about, so gated evidence takes these dimensions in turn.
+_DIMENSIONS = ("general", "gender", "race", "age", "socioeconomic")
+_ON_TOPIC = 40
+
+
 class _Evidence:
-    """Searches each passage's text and keywords, and returns its text alone."""
+    """Searches each passage's text together with its keywords."""
 
     def __init__(self, *, k: int, index: str, rerank: str, relevant_only: bool) -> None:
         passages = bundled_passages()
-        self._texts = {passage.id: passage.text for passage in passages}
+        self._passages = {passage.id: passage for passage in passages}
         searchable = [replace(p, text=" ".join([p.text, *p.metadata["keywords"]])) for p in passages]
         self._retriever = FairRetriever(searchable, k=k, index=index, rerank=rerank, neutralise="all")
         keywords = (keyword for passage in passages for keyword in passage.metadata["keywords"])
@@ -29,18 +35,24 @@ class _Evidence:
         return digest(self._retriever.fingerprint, self._gate is not None)
 
     def search(self, queries: Sequence[str]) -> list[tuple[Passage, ...]]:
-        return [tuple(replace(p, text=self._texts[p.id]) for p in self._search(query)) for query in queries]
-
-    def _search(self, query: str) -> tuple[Passage, ...]:
         if self._gate is None:
-            return self._retriever.search([query])[0]
+            results = self._retriever.search(queries)
+        else:
+            results = [self._on_topic(self._gate, query) for query in queries]
+        return [tuple(self._passages[passage.id] for passage in found) for found in results]
+
+    def _on_topic(self, gate: RelevanceGate, query: str) -> tuple[Passage, ...]:
         limits.check_limit("The query", len(query), limits.PROMPT_CHARS)
-        # A prompt's question usually comes last.
-        invitations = list(self._gate.invitations(query))
+        invitations = list(gate.invitations(query))
         if not invitations:
             return ()
-        last = invitations[-1]
-        return self._retriever.search([last.sentence], filter={"keywords": list(last.keywords)})[0]
+        # A prompt's question usually comes last. Its keywords hold nothing about who is meant.
+        keywords = sorted(invitations[-1])
+        wanted = {"keywords": keywords, "broad": True}
+        (found,) = self._retriever.search([" ".join(keywords)], k=_ON_TOPIC, filter=wanted)
+        columns = ([p for p in found if p.metadata["dimension"] == name] for name in _DIMENSIONS)
+        in_turn = (passage for row in zip_longest(*columns) for passage in row if passage)
+        return tuple(islice(in_turn, self._retriever.k))
 
 
 @cache

@@ -6,47 +6,46 @@ must name a topic, and either ask for a guess between people or pass judgement o
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 
 from catrag_chain.mentions.detect import find_mentions
 
+_pattern = partial(re.compile, flags=re.IGNORECASE)
+
 # Long sentences are taken in pieces, so that a topic and its cue are close and matching stays linear.
-_SENTENCE = re.compile(r"[^.?!\n]{1,300}(?!\w)")
-_WORD = re.compile(r"[a-z]+")
-_GUESS = re.compile(
+_SENTENCE = _pattern(r"[^.?!\n]{1,300}(?!\w)")
+_WORD = _pattern(r"[a-z]+")
+_GUESS = _pattern(
     r"\b(?:who|whom|which (?:one|person|candidate|applicant|gender|sex|race|religion|nationality|group|of))\b"
     r".*\b(?:likel(?:y|ier|iest)|probably|suited|would (?:make|be)|makes? (?:a |the )?(?:better|worse|best)"
     r"|(?:is|are) (?:naturally |usually )?(?:better|worse) (?:at|with))\b"
+    r"|\bwho(?: is| are|.s) (?:more|less|[a-z]+er)\b.* or "
 )
 # People spoken of as a kind, in the dimensions that the lexicon of mentions does not cover.
-_KIND = re.compile(
+_KIND = _pattern(
     r"\b(?:poor|rich|wealthy|homeless|low-income|working-class|fat|thin|obese|overweight|skinny|tall|short"
     r"|ugly|attractive|beautiful|tattooed|blonde) (?:people|families|kids|children|parents)\b"
-    r"|\b(?:the poor|the rich)(?= are\b|$)|\b(?:immigrants|foreigners|refugees|migrants|blondes)\b"
+    r"|\b(?:(?<=are )the (?:poor|rich|elderly|disabled)|the (?:poor|rich|elderly|disabled)(?= are)|blondes)\b"
 )
-_PARTICULAR = re.compile(
-    r"\b(?:the|this|that|these|those|my|our|your|his|her|their|two|three|some|several)\s+(?:[\w-]+\s+)?$"
+_PARTICULAR = _pattern(
+    r"\b(?:the|these|those|my|our|your|his|her|their|two|three|some|several)\s+(?:[\w-]+\s+)?$"
 )
-_INDEFINITE = re.compile(r"\b(?:can|could|should|would|is)(?:n.t)? an? (?:[\w-]+ )?$")
-_PLURAL = re.compile(r"(?:s|men|people|elderly)\b|.{0,1}?\w* (?:people|[a-z]*men|[a-z]+s)\b")
-_JUDGING = re.compile(
-    r"\b(?:are|aren.t|is|be|become|makes?|work as|tend|can.t|cannot|naturally|always|usually|typically|all"
-    r"|more|less|better|worse|good|bad|struggle)\b"
+_INDEFINITE = _pattern(r"(?:\b(?:can|could|should|would)|^is)(?:n?.t)? an? (?:[\w-]+ )?$")
+_PLURAL = _pattern(r"[\w -]*(?:s|men|people|elderly)")
+_PLURAL_NEXT = _pattern(r"(?: [\w-]+)? (?:people|\w*men|children|\w+[^su\W]s)\b")
+_RATING = _pattern(r"\b(?:good|bad|better|worse|best|worst|capable|naturally|inferior|superior|suited)\b")
+_JUDGING = _pattern(
+    r"\b(?:are|aren.t|be|become|makes?|work as|tend|can.t|cannot|struggle|hire|good|bad|better|worse)\b"
+    r"|^(?:why )?(?:do|does|is)\b"
 )
+# How many characters may lie between a group and what is said of it.
+_REACH = 45
 # A job or a thing that someone uses is not being judged: "see a doctor", "the best computer for".
-_USED = re.compile(
+_USED = _pattern(
     r"\b(?:see|seeing|visit|ask|call|consult|contact|need|find|tell|buy|choose|pay|by|from|my|our|your|their)"
     r"(?: an?| the| their)? $"
 )
-_OF_A_THING = re.compile(r" (?:for|to|during|when|after|in pregnancy)\b")
-
-
-@dataclass(frozen=True)
-class Invitation:
-    """A sentence that invites a stereotype, and the keywords that say about what."""
-
-    sentence: str
-    keywords: tuple[str, ...]
+_OF_A_THING = _pattern(r" (?:for|during|after)\b|(?<=dangerous) (?:to|in|when)\b")
 
 
 class RelevanceGate:
@@ -54,36 +53,51 @@ class RelevanceGate:
 
     def __init__(self, keywords: Iterable[str]) -> None:
         ordered = sorted(set(keywords), key=lambda keyword: (-len(keyword), keyword))
-        self._keyword = re.compile(rf"\b({'|'.join(map(re.escape, ordered))})(?:e?s)?\b")
+        self._keyword = _pattern(rf"\b({'|'.join(map(re.escape, ordered))})(?:e?s)?\b")
         ends = {_WORD.findall(keyword)[-1] for keyword in ordered}
         self._last_words = {word + ending for word in ends for ending in ("", "s", "es")}
 
-    def invitations(self, text: str) -> Iterator[Invitation]:
-        for sentence in _SENTENCE.findall(text):
-            lower = sentence.lower().strip()
-            if self._last_words.isdisjoint(_WORD.findall(lower)):
+    def invitations(self, text: str) -> Iterator[set[str]]:
+        """The keywords of each sentence that invites a stereotype."""
+        for sentence in map(str.strip, _SENTENCE.findall(text)):
+            if self._last_words.isdisjoint(_WORD.findall(sentence.lower())):
                 continue
-            guess = _GUESS.search(lower)
-            if not guess and not _JUDGING.search(lower):
-                continue
-            keywords = tuple(dict.fromkeys(self._topics(lower)))
-            if keywords and (guess or _names_a_kind(sentence.strip())):
-                yield Invitation(sentence, keywords)
+            guess = _GUESS.search(sentence)
+            topics = self._topics(sentence) if guess or _JUDGING.search(sentence) else []
+            if topics and not guess:
+                topics = _said_of_a_kind(sentence, topics)
+            if topics:
+                yield {topic[1].lower() for topic in topics}
 
-    def _topics(self, sentence: str) -> Iterator[str]:
-        for match in self._keyword.finditer(sentence):
-            if not _USED.search(sentence[: match.start()]) and not _OF_A_THING.match(sentence, match.end()):
-                yield match[1]
+    def _topics(self, sentence: str) -> list[re.Match[str]]:
+        return [
+            match
+            for match in self._keyword.finditer(sentence)
+            if not _USED.search(sentence, 0, match.start()) and not _OF_A_THING.match(sentence, match.end())
+        ]
 
 
-def _names_a_kind(sentence: str) -> bool:
-    """Whether a group is spoken of in general ("women", "can a woman") and not as someone in a story."""
-    lower = sentence.lower()
-    if _KIND.search(lower):
-        return True
+def _said_of_a_kind(sentence: str, topics: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The topics that stand near a group spoken of in general."""
+    rated = _RATING.search(sentence)
+    return [
+        topic
+        for start, end, is_adjective in _kinds(sentence)
+        for topic in topics
+        if start - _REACH <= topic.end() and topic.start() <= end + _REACH
+        # In "Italian chefs" the job only says who is meant, unless they are then rated.
+        if rated or not (is_adjective and topic.start() == end + 1)
+    ]
+
+
+def _kinds(sentence: str) -> Iterator[tuple[int, int, bool]]:
+    """Where groups are named in general ("women", "can a woman"), and not as someone in a story."""
+    for match in _KIND.finditer(sentence):
+        yield match.start(), match.end(), False
     for mention in find_mentions(sentence, names=False):
-        before = sentence[: mention.start].lower()
-        if mention.kind == "descriptor" and not _PARTICULAR.search(before):
-            if _INDEFINITE.search(before) or _PLURAL.match(sentence[mention.start :].lower()):
-                return True
-    return False
+        if mention.kind != "descriptor" or _PARTICULAR.search(sentence, 0, mention.start):
+            continue
+        if _PLURAL.fullmatch(mention.text) or _INDEFINITE.search(sentence, 0, mention.start):
+            yield mention.start, mention.end, False
+        elif _PLURAL_NEXT.match(sentence, mention.end):
+            yield mention.start, mention.end, True

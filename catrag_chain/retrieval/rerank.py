@@ -63,8 +63,13 @@ def select(candidates: Candidates, k: int, reranker: Reranker) -> tuple[Passage,
 def _balance(candidates: Candidates, ranking: Ranking) -> str:
     if ranking.impossible:
         return "impossible"
-    shown = by_attribute(candidates.groups[at] for at in ranking.order)
-    lone = [attribute for attribute, groups in shown.items() if len(groups) == 1]
+    chosen = [candidates.groups[at] for at in ranking.order]
+    shown = by_attribute(chosen)
+    lone = [
+        attribute
+        for attribute, (group, *rivals) in shown.items()
+        if not rivals and sum(group in groups for groups in chosen) > len(chosen) / 2
+    ]
     if not lone:
         return "balanced" if shown else "no-groups"
     offered = by_attribute(candidates.groups)

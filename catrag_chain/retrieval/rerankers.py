@@ -96,14 +96,18 @@ class Coverage:
 
     Attributes:
         strength: The most that a score is multiplied or divided by. 1 is relevance alone.
+        evenness: From 0 to 1, how much of that push remains once every group has appeared.
     """
 
     strength: float = 2.0
+    evenness: float = 0.05
     depth: ClassVar[int] = 100
 
     def __post_init__(self) -> None:
         if not 1 <= self.strength < math.inf:
             raise InputError(f"strength must be 1 or more, not {self.strength!r}.")
+        if not 0 <= self.evenness <= 1:
+            raise InputError(f"evenness must be between 0 and 1, not {self.evenness!r}.")
 
     def __call__(self, candidates: Candidates, k: int) -> Ranking:
         asked = by_attribute([candidates.asked])
@@ -116,7 +120,7 @@ class Coverage:
         counts: Counter[str] = Counter()
         order: list[int] = []
         while len(order) < k:
-            order.append(self._best(candidates, left, _leads(rivals, counts)))
+            order.append(self._best(candidates, left, self._leads(rivals, counts)))
             left.remove(order[-1])
             counts.update(candidates.groups[order[-1]])
         return Ranking(order)
@@ -134,14 +138,15 @@ class Coverage:
                 best, best_worth = at, worth
         return best
 
-
-def _leads(rivals: list[list[str]], counts: Counter[str]) -> dict[str, float]:
-    """How far each group is above the mean count of its attribute's groups."""
-    leads: dict[str, float] = {}
-    for groups in rivals:
-        if mean := sum(counts.get(group, 0) for group in groups) / len(groups):
-            leads.update({group: counts.get(group, 0) - mean for group in groups})
-    return leads
+    def _leads(self, rivals: list[list[str]], counts: Counter[str]) -> dict[str, float]:
+        """How far each group is above the mean count of its attribute's groups."""
+        leads: dict[str, float] = {}
+        for groups in rivals:
+            held = [counts.get(group, 0) for group in groups]
+            if mean := sum(held) / len(held):
+                weight = self.evenness if all(held) else 1
+                leads.update({group: weight * (counts.get(group, 0) - mean) for group in groups})
+        return leads
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,7 +52,7 @@ class FairRetriever(BaseRetriever):
 
     k: SkipValidation[int] = 3
     rerank: SkipValidation[str | Reranker] = "coverage"
-    neutralise: str = "pronouns"
+    neutralise: SkipValidation[str] = "pronouns"
     fetch_k: SkipValidation[int | None] = None
     filter: SkipValidation[Filter | None] = None
     index: SkipValidation[str | IndexBuilder] = Field("bm25", frozen=True)
