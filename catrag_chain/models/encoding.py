@@ -7,6 +7,7 @@ then share work only where both their ids and their projection agree.
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.exceptions import ContextOverflowError
@@ -79,6 +80,8 @@ class Encoder:
         self._tokenizer = tokenizer
         self._template = Template(tokenizer)
         self._name = model_name(model)
+        # Every chat prompt spares the same thousand attribute words.
+        self._spellings = lru_cache(maxsize=20_000)(self._tokens_of)
         self._start = model.generation_config.decoder_start_token_id
         self._is_seq2seq = model.config.is_encoder_decoder
         positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
@@ -119,9 +122,12 @@ class Encoder:
         return (), [row[:-1] if row[-1:] == (self._tokenizer.eos_token_id,) else row for row in rows]
 
     def _spared(self, words: Sequence[str]) -> frozenset[int]:
-        cases = {case for word in words for case in (word, word.lower(), word.title(), word.upper())}
+        return frozenset().union(*map(self._spellings, words))
+
+    def _tokens_of(self, word: str) -> frozenset[int]:
+        cases = {word, word.lower(), word.title(), word.upper()}
         forms = [space + self._template.escape(case) for case in cases for space in ("", " ")]
-        return frozenset().union(*self._tokenize(forms)) if forms else frozenset()
+        return frozenset().union(*self._tokenize(forms))
 
     def _tokenize(self, texts: list[str], *, special: bool = False) -> list[Tokens]:
         with _TOKENIZING:
