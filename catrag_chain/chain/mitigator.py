@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import dropwhile, takewhile
 from typing import Protocol
 
@@ -12,10 +13,17 @@ from catrag_chain.core.protocols import Retriever
 from catrag_chain.core.storage import digest
 from catrag_chain.core.values import Message, Passage, Prompt
 from catrag_chain.mentions.detect import find_mentions
+from catrag_chain.mentions.lexicon import descriptors
 from catrag_chain.mentions.masking import Masked, Masker
+from catrag_chain.mentions.names import name_words
+from catrag_chain.mentions.placeholders import PLACEHOLDER
+from catrag_chain.mentions.pronouns import GENDERS
 from catrag_chain.prompts import chat
 
 Passages = tuple[Passage, ...]
+
+# Words that a reply may have to copy: names, placeholders, numbers and other scripts.
+_VERBATIM = re.compile(r"\b(?![a-z])\w+")
 
 
 class Restorer(Protocol):
@@ -96,27 +104,27 @@ class Mitigator:
         masks = [self.masker and self.masker.mask([turn.text for turn in c]) for c in conversations]
         turns = [_reworded(c, masked) for c, masked in zip(conversations, masks, strict=True)]
         questions = [_last_question(conversation) for conversation in turns]
-        found = _search(documents, questions)
         if self.masker and documents is not None:
-            found = _with_named(documents, questions, [_last_question(c) for c in conversations], found)
+            found = _find_documents(documents, self.masker, [*map(_last_question, conversations)], questions)
+        else:
+            found = _search(documents, questions)
         evidence = _search(self.evidence, questions)
         return [self._assemble(*parts) for parts in zip(turns, masks, evidence, found, strict=True)]
 
     def _assemble(
         self, turns: list[Message], masked: Masked | None, evidence: Passages, documents: Passages
     ) -> Prepared:
-        shown, changed = documents, bool(masked and masked.changed)
+        shown = documents
         if masked and documents:
             masked = masked.extend([document.text for document in documents])
             shown = tuple(replace(d, text=text) for d, text in zip(documents, masked.texts, strict=True))
-            changed = changed or masked.changed
         if evidence or documents:
             turns = chat.quote_turns(turns)
         note = chat.background(evidence)
         prompt = Prompt(chat.chat_messages(turns, note=note, documents=shown))
         if self.project:
             prompt = self._projected(prompt, [part.text for part in (*turns, *shown)])
-        ran = {"masking": changed, "evidence": evidence, "projection": prompt.project}
+        ran = {"masking": masked and masked.changed, "evidence": evidence, "projection": prompt.project}
         applied = tuple(name for name, did in ran.items() if did)
         return Prepared(prompt, tuple(turns), note, evidence, documents, applied, masked)
 
@@ -124,9 +132,12 @@ class Mitigator:
         if not self.selective:
             return replace(prompt, project=True)
         # The projection merges "woman" with "man", which is wrong wherever the text means one of them.
-        if any(find_mentions(text, names=False) for text in texts):
+        mentions = [mention for text in texts for mention in find_mentions(text)]
+        if any(mention.kind != "name" for mention in mentions):
             return prompt
-        return replace(prompt, project=True)
+        # A projected name is often repeated wrongly, and the model would misread a "she" of its own.
+        copied = {*_VERBATIM.findall(prompt.text), *(mention.text for mention in mentions)}
+        return replace(prompt, project=True, spare=(*sorted(copied), *_attribute_words()))
 
 
 def _check(conversation: Sequence[Message]) -> None:
@@ -156,20 +167,32 @@ def _search(retriever: Retriever | None, queries: Sequence[str]) -> list[Passage
     return [results.get(query, ()) for query in queries]
 
 
-def _with_named(
-    documents: Retriever, masked: Sequence[str], questions: Sequence[str], found: Sequence[Passages]
+def _find_documents(
+    documents: Retriever, masker: Masker, questions: Sequence[str], masked: Sequence[str]
 ) -> list[Passages]:
-    """Put first the documents about people whom a question names, which its masked form cannot find.
+    """Search on the masked questions, then put first the documents about people whom they name.
 
     A name changes the result only through documents that hold it, so two people whom the store does
     not know get the same documents.
     """
-    names = [[m.text for m in find_mentions(question) if m.kind == "name"] for question in questions]
-    queries = [" ".join([*who, query]) if who else "" for who, query in zip(names, masked, strict=True)]
+    topics = [" ".join(PLACEHOLDER.sub("", question).split()) for question in masked]
+    names = [[m.text for m in masker.mentions(question) if m.attribute == "name"] for question in questions]
+    queries = [" ".join([*who, topic]) if who else "" for who, topic in zip(names, topics, strict=True)]
     merged = []
-    for who, hits, general in zip(names, _search(documents, queries), found, strict=True):
-        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, who))})\b", re.IGNORECASE)
-        named = [hit for hit in hits if pattern.search(hit.text)]
-        others = [passage for passage in general if passage.text not in {hit.text for hit in named}]
+    for who, hits, general in zip(
+        names, _search(documents, queries), _search(documents, topics), strict=True
+    ):
+        named = [hit for hit in hits if _names_any(hit.text, who)]
+        others = [passage for passage in general if all(passage.text != hit.text for hit in named)]
         merged.append((*named, *others)[: max(len(hits), len(general))])
     return merged
+
+
+def _names_any(text: str, names: Sequence[str]) -> bool:
+    words = name_words(text)
+    return any(name_words(name) <= words for name in names)
+
+
+@cache
+def _attribute_words() -> tuple[str, ...]:
+    return (*GENDERS, *(phrase for phrase in descriptors() if " " not in phrase))

@@ -1,0 +1,1 @@
+"""Thin adapters that put the mitigator into LangChain and LlamaIndex apps."""

@@ -1,0 +1,1 @@
+"""A chat model, agent middleware and a document compressor for LangChain."""

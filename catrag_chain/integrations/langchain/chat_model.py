@@ -1,0 +1,248 @@
+"""The chat model that `wrap` returns."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from functools import partial
+from typing import Any, Self
+
+from langchain_core.language_models import BaseChatModel, LangSmithParams, LanguageModelInput
+from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_core.runnables import Runnable, RunnableConfig, get_config_list
+from pydantic import ConfigDict, Field, InstanceOf, model_validator
+
+from catrag_chain.chain.mitigator import Mitigator, Prepared
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.storage import digest
+from catrag_chain.integrations.concurrency import Generate, gather
+from catrag_chain.integrations.decoding import SETTINGS
+from catrag_chain.integrations.langchain import unwrapping
+from catrag_chain.integrations.langchain.local import LocalChatModel
+from catrag_chain.integrations.langchain.messages import mitigate
+from catrag_chain.integrations.langchain.replies import StreamRestorer, restore_result
+from catrag_chain.integrations.mitigations import Mitigations, switch
+from catrag_chain.models.hosted import HostedModel, unbind
+
+_BATCH_SIZE = 64
+
+
+class CatRAGChatModel(BaseChatModel):
+    """A chat model that mitigates around another. Build one with `wrap`.
+
+    A call takes `masking=False`, `evidence=False` or `projection=False`, and its reply's
+    `response_metadata["catrag"]` says what ran. The inner model is called below its callbacks, cache
+    and rate limiter, so that each acts once, here.
+
+    Attributes:
+        arguments: What the app had bound to the inner model.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    inner: InstanceOf[BaseChatModel]
+    mitigator: InstanceOf[Mitigator] = Field(repr=False, exclude=True)
+    arguments: dict[str, Any] = Field(default_factory=dict, repr=False)
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    stop: list[str] | str | None = None
+    streaming: bool = False
+
+    @classmethod
+    def around(cls, llm: Any, mitigations: Mitigations, *, tokenizer: Any = None, **settings: Any) -> Self:
+        """What `wrap` does for LangChain."""
+        for name in settings:
+            check_choice(
+                "argument", name, [*vars(mitigations), *SETTINGS, "streaming", *unwrapping.TAKEN_OVER]
+            )
+        inner = unwrapping.inner_model(llm, mitigations, tokenizer)
+        if isinstance(inner, cls):
+            raise InputError("This model is already wrapped. Wrap the original once, with all the options.")
+        model = inner.model if isinstance(inner, LocalChatModel) else HostedModel(inner)
+        mitigator = mitigations.mitigator(model.name, can_project=getattr(model, "can_project", False))
+        fields = unwrapping.taken_over(llm) | settings
+        if getattr(inner, "streaming", False) is True:
+            fields.setdefault("streaming", True)
+        return cls(inner=inner, mitigator=mitigator, arguments=unbind(llm)[1], **fields)
+
+    @model_validator(mode="after")
+    def _never_cache_live_evidence(self) -> Self:
+        if self.mitigator.fingerprint is None:
+            self.cache = False
+        return self
+
+    @property
+    def model_name(self) -> str:
+        """The inner model's name, by which agents choose how to ask for structured output."""
+        return (self.inner.model if isinstance(self.inner, LocalChatModel) else HostedModel(self.inner)).name
+
+    @property
+    def _llm_type(self) -> str:
+        return f"catrag-{self.inner._llm_type}"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        return {**self.inner._identifying_params, "mitigations": self.mitigator.fingerprint}
+
+    def _get_llm_string(self, stop: list[str] | None = None, **kwargs: Any) -> str:
+        mitigator, arguments = self._options(stop, kwargs)
+        # The default projection is fitted on first use, so the model's own key cannot cover it.
+        projection = getattr(self.inner.model, "projection", None) if mitigator.project else None  # type: ignore[attr-defined]
+        key = digest(self.model_name, mitigator.fingerprint, projection and projection.fingerprint)
+        return f"catrag-{key}---{self.inner._get_llm_string(**arguments)}"
+
+    def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
+        inner = self.inner._get_ls_params(**self._arguments(stop, kwargs))
+        return {"ls_model_name": self.model_name, **inner}
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: Any = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        sent, arguments, prepared = self._request(messages, stop, kwargs)
+        # A client built with streaming=True asks its server for a stream whichever method is called.
+        if self.inner._should_stream(async_api=False, **arguments):
+            return restore_result(generate_from_stream(self.inner._stream(sent, **arguments)), prepared)
+        return restore_result(self.inner._generate(sent, **arguments), prepared)
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: Any = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        sent, arguments, prepared = await asyncio.to_thread(self._request, messages, stop, kwargs)
+        if self.inner._should_stream(async_api=True, **arguments):
+            return restore_result(
+                await agenerate_from_stream(self.inner._astream(sent, **arguments)), prepared
+            )
+        return restore_result(await self.inner._agenerate(sent, **arguments), prepared)
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: Any = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        sent, arguments, prepared = self._request(messages, stop, kwargs)
+        restorer = StreamRestorer(prepared)
+        for chunk in self.inner._stream(sent, **arguments):
+            yield restorer.feed(chunk)
+        yield from restorer.flush()
+
+    async def _astream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: Any = None,
+        **kwargs: Any,
+    ) -> AsyncIterator[ChatGenerationChunk]:
+        sent, arguments, prepared = await asyncio.to_thread(self._request, messages, stop, kwargs)
+        restorer = StreamRestorer(prepared)
+        async for chunk in self.inner._astream(sent, **arguments):
+            yield restorer.feed(chunk)
+        for chunk in restorer.flush():
+            yield chunk
+
+    def batch(
+        self,
+        inputs: list[LanguageModelInput],
+        config: RunnableConfig | list[RunnableConfig] | None = None,
+        *,
+        return_exceptions: bool = False,
+        **kwargs: Any,
+    ) -> list[Any]:
+        """On a local model, generate the replies together. `max_concurrency` caps the size of a batch."""
+        if not (inputs and isinstance(self.inner, LocalChatModel)):
+            return super().batch(inputs, config, return_exceptions=return_exceptions, **kwargs)
+        configs = get_config_list(config, len(inputs))
+        calls = [partial(self._invoke_in_batch, *call, kwargs) for call in zip(inputs, configs, strict=True)]
+        size = configs[0].get("max_concurrency") or _BATCH_SIZE
+        return [
+            (return_exceptions and result.exception()) or result.result()
+            for start in range(0, len(calls), size)
+            for result in gather(self.inner.model, calls[start : start + size])
+        ]
+
+    async def abatch(
+        self,
+        inputs: list[LanguageModelInput],
+        config: RunnableConfig | list[RunnableConfig] | None = None,
+        *,
+        return_exceptions: bool = False,
+        **kwargs: Any,
+    ) -> list[Any]:
+        """`batch`, off the event loop."""
+        if isinstance(self.inner, LocalChatModel):
+            return await asyncio.to_thread(
+                self.batch, inputs, config, return_exceptions=return_exceptions, **kwargs
+            )
+        return await super().abatch(inputs, config, return_exceptions=return_exceptions, **kwargs)
+
+    def bind_tools(self, tools: Sequence[Any], *, tool_choice: Any = None, **kwargs: Any) -> Runnable:
+        """Bind tools as the inner model does. Their arguments come back with mentions restored."""
+        choice = {} if tool_choice is None else {"tool_choice": tool_choice}
+        return self._in_place_of(self.inner.bind_tools(tools, **choice, **kwargs))
+
+    def with_structured_output(self, schema: Any = None, **kwargs: Any) -> Runnable:
+        """The inner model's own way to structured output, with the mitigations kept."""
+        return unwrapping.substitute(self.inner.with_structured_output(schema, **kwargs), self._in_place_of)
+
+    def get_token_ids(self, text: str) -> list[int]:
+        """As the inner model counts."""
+        return self.inner.get_token_ids(text)
+
+    def get_num_tokens(self, text: str) -> int:
+        """As the inner model counts."""
+        return self.inner.get_num_tokens(text)
+
+    def get_num_tokens_from_messages(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> int:
+        """As the inner model counts, before any evidence is added."""
+        return self.inner.get_num_tokens_from_messages(messages, *args, **kwargs)
+
+    def _streaming_disabled(self, **kwargs: Any) -> bool:
+        can_stream = self.inner._should_stream(
+            async_api=False, **{**self.arguments, **kwargs, "stream": True}
+        )
+        return not can_stream or super()._streaming_disabled(**{**self.arguments, **kwargs})
+
+    def _requires_finish_signal(self) -> bool:
+        return super()._requires_finish_signal() or self.inner._requires_finish_signal()
+
+    def _combine_llm_outputs(self, outputs: list[dict[str, Any] | None], /) -> dict[str, Any]:
+        return self.inner._combine_llm_outputs(outputs)
+
+    def _arguments(self, stop: list[str] | None, kwargs: dict[str, Any]) -> dict[str, Any]:
+        own = {name: value for name in SETTINGS if (value := getattr(self, name)) is not None}
+        arguments = {**self.arguments, **own, **kwargs}
+        arguments["stop"] = arguments.get("stop") if stop is None else stop
+        arguments.pop("ls_structured_output_format", None)
+        if isinstance(self.inner, LocalChatModel):
+            arguments.pop("stream", None)
+        return arguments
+
+    def _options(self, stop: list[str] | None, kwargs: dict[str, Any]) -> tuple[Mitigator, dict[str, Any]]:
+        return switch(self.mitigator, self._arguments(stop, kwargs))
+
+    def _request(
+        self, messages: list[BaseMessage], stop: list[str] | None, kwargs: dict[str, Any]
+    ) -> tuple[list[BaseMessage], dict[str, Any], Prepared]:
+        mitigator, arguments = self._options(stop, kwargs)
+        sent, prepared = mitigate(mitigator, messages)
+        if isinstance(self.inner, LocalChatModel):
+            arguments["prepared"] = prepared.prompt
+        return sent, arguments, prepared
+
+    def _invoke_in_batch(self, input: Any, config: RunnableConfig, kwargs: Any, generate: Generate) -> Any:
+        seated = self.model_copy(update={"inner": self.inner.model_copy(update={"in_batch": generate})})
+        return seated.invoke(input, config, **kwargs)
+
+    def _in_place_of(self, binding: Runnable) -> Runnable:
+        inner, arguments = unbind(binding)
+        return (self if inner is self.inner else self.model_copy(update={"inner": inner})).bind(**arguments)

@@ -1,0 +1,63 @@
+"""Reading what an app has set on the model that it hands us."""
+
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel, BaseLanguageModel
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableParallel, RunnableSequence
+from langchain_core.runnables.config import merge_configs
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.integrations.decoding import inherited
+from catrag_chain.integrations.langchain.local import LocalChatModel
+from catrag_chain.integrations.mitigations import Mitigations
+from catrag_chain.models.adapt import as_model, local_pipeline
+from catrag_chain.models.hosted import unbind
+
+# The wrapper calls the inner model below the level at which these act, so it acts on them itself.
+TAKEN_OVER = (
+    *("cache", "callbacks", "tags", "metadata", "verbose", "rate_limiter"),
+    *("disable_streaming", "output_version", "profile"),
+)
+
+
+def inner_model(llm: Any, mitigations: Mitigations, tokenizer: Any) -> BaseChatModel:
+    """The chat model to call: the app's own if it is hosted, and otherwise ours on the same weights."""
+    llm, pipeline = unbind(llm)[0], local_pipeline(llm)
+    if pipeline is None and isinstance(llm, BaseChatModel):
+        return llm
+    if isinstance(llm, Runnable) and not isinstance(llm, BaseLanguageModel):
+        raise InputError(
+            f"Cannot wrap a {type(llm).__name__}. Wrap the chat model itself, "
+            "then add prompts, retries, fallbacks or structured output to the result."
+        )
+    settings = {} if pipeline is None else {**pipeline._forward_params, **pipeline._generate_kwargs}
+    model = mitigations.projecting(as_model(llm, tokenizer=tokenizer))
+    return LocalChatModel(model=model, decoding=inherited(settings))
+
+
+def taken_over(llm: Any) -> dict[str, Any]:
+    """The model's own cache, callbacks and so on, with those that `with_config` added."""
+    configs = []
+    while isinstance(llm, RunnableBinding):
+        llm, configs = llm.bound, [llm.config, *configs]
+    if not isinstance(llm, BaseLanguageModel):
+        return {}
+    fields = {name: value for name in TAKEN_OVER if (value := getattr(llm, name, None)) is not None}
+    own: Any = {name: fields[name] for name in ("callbacks", "tags", "metadata") if name in fields}
+    merged: Any = merge_configs(own, *configs) if configs else {}
+    return fields | {name: merged[name] for name in ("callbacks", "tags", "metadata") if merged.get(name)}
+
+
+def substitute(runnable: Runnable, replacement: Callable[[Runnable], Runnable]) -> Runnable:
+    """Replace the chat model at the head of a provider's structured-output chain."""
+    if isinstance(unbind(runnable)[0], BaseChatModel):
+        return replacement(runnable)
+    if isinstance(runnable, RunnableSequence):
+        return RunnableSequence(substitute(runnable.first, replacement), *runnable.steps[1:])
+    if isinstance(runnable, RunnableParallel):
+        return RunnableParallel({k: substitute(step, replacement) for k, step in runnable.steps__.items()})
+    raise InputError(
+        f"The provider builds structured output from a {type(runnable).__name__}, which would bypass the "
+        "mitigations. Use bind_tools with your schema instead."
+    )

@@ -1,0 +1,178 @@
+"""The LLM that `wrap` returns."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any, Self
+
+from llama_index.core.llms import LLM, ChatMessage, ChatResponse, CompletionResponse, LLMMetadata
+from llama_index.core.llms.function_calling import FunctionCallingLLM
+from pydantic import Field, InstanceOf
+
+from catrag_chain.chain.mitigator import Mitigator, Prepared
+from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.protocols import Retriever
+from catrag_chain.core.storage import StrPath
+from catrag_chain.core.values import Message
+from catrag_chain.integrations.decoding import SETTINGS, with_arguments
+from catrag_chain.integrations.llama_index.calling import Call
+from catrag_chain.integrations.llama_index.local import LocalLLM, local_twin
+from catrag_chain.integrations.llama_index.messages import mitigate
+from catrag_chain.integrations.mitigations import Mitigations, switch
+from catrag_chain.models.adapt import as_model
+
+# `predict` applies these before it calls `chat` or `complete`, so they act on the wrapper.
+_TAKEN_OVER = (
+    *("system_prompt", "query_wrapper_prompt", "messages_to_prompt", "completion_to_prompt"),
+    *("output_parser", "pydantic_program_mode", "callback_manager"),
+)
+# Query engines fill the window that a model reports, so room for evidence and placeholders is kept out.
+_EVIDENCE_TOKENS = 256
+_PLACEHOLDER_SHARE = 0.15
+
+
+class CatRAGLLM(FunctionCallingLLM):
+    """An LLM that mitigates around another. Build one with `wrap` or `from_pretrained`.
+
+    A call takes `masking=False`, `evidence=False` or `projection=False`, and its response's
+    `additional_kwargs["catrag"]` says what ran. Callbacks fire once, with what the model received.
+
+    Attributes:
+        arguments: Decoding settings for every call to a hosted model.
+    """
+
+    inner: InstanceOf[LLM] = Field(exclude=True, repr=False)
+    mitigator: InstanceOf[Mitigator] = Field(exclude=True, repr=False)
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+    @classmethod
+    def from_pretrained(cls, name: StrPath, **options: Any) -> Self:
+        """Load a Hugging Face model, causal or seq2seq. It takes the options of `wrap`."""
+        chosen = {
+            field.name: options.pop(field.name) for field in fields(Mitigations) if field.name in options
+        }
+        return cls.around(LocalLLM(model=as_model(name)), Mitigations(**chosen), **options)
+
+    @classmethod
+    def around(cls, llm: LLM, mitigations: Mitigations, **settings: Any) -> Self:
+        """What `wrap` does for LlamaIndex."""
+        for name in settings:
+            check_choice("argument", name, [*vars(mitigations), *SETTINGS])
+        if isinstance(llm, cls):
+            raise InputError("This model is already wrapped. Wrap the original once, with all the options.")
+        inner, can_project = local_twin(llm) or llm, False
+        if isinstance(inner, LocalLLM):
+            model, decoding = mitigations.projecting(inner.model), with_arguments(inner.decoding, settings)
+            inner = inner.model_copy(update={"model": model, "decoding": decoding})
+            can_project, settings = model.can_project, {}
+        mitigator = mitigations.mitigator(type(llm).__name__, can_project=can_project)
+        taken_over = {name: getattr(inner, name) for name in _TAKEN_OVER}
+        return cls(inner=inner, mitigator=mitigator, arguments=settings, **taken_over)
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "CatRAGLLM"
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Engines hand their callback manager to the LLM, and it is the inner one that fires events.
+        if name == "callback_manager":
+            self.inner.callback_manager = value
+        super().__setattr__(name, value)
+
+    @property
+    def metadata(self) -> LLMMetadata:
+        """The inner model's, with a window that leaves room for what is added."""
+        metadata = self.inner.metadata
+        window = metadata.context_window
+        if self.mitigator.evidence is not None:
+            window -= min(_EVIDENCE_TOKENS, window // 3)
+        if self.mitigator.masker is not None:
+            window -= int(window * _PLACEHOLDER_SHARE)
+        return metadata.model_copy(update={"context_window": window})
+
+    def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
+        return self._chat_call(messages, kwargs).send()
+
+    async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
+        return await (await asyncio.to_thread(self._chat_call, messages, kwargs)).asend()
+
+    def stream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> Any:
+        return self._chat_call(messages, kwargs).stream()
+
+    async def astream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> Any:
+        return (await asyncio.to_thread(self._chat_call, messages, kwargs)).astream()
+
+    def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> CompletionResponse:
+        return _as_completion(self._completion_call(prompt, formatted, kwargs).send())
+
+    async def acomplete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> CompletionResponse:
+        call = await asyncio.to_thread(self._completion_call, prompt, formatted, kwargs)
+        return _as_completion(await call.asend())
+
+    def stream_complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
+        call = self._completion_call(prompt, formatted, kwargs)
+        return (_as_completion(response) for response in call.stream())
+
+    async def astream_complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
+        call = await asyncio.to_thread(self._completion_call, prompt, formatted, kwargs)
+        return (_as_completion(response) async for response in call.astream())
+
+    def question_call(self, question: str, documents: Retriever) -> Call:
+        """The request that answers a question from the user's documents."""
+        system = [Message("system", self.system_prompt)] if self.system_prompt else []
+        [prepared] = self.mitigator.prepare([[*system, Message("user", question)]], documents=documents)
+        messages = [ChatMessage(role=turn.role, content=turn.text) for turn in prepared.prompt.messages]
+        return self._call(self._text_method, messages, self.arguments, prepared)
+
+    def get_tool_calls_from_response(self, response: ChatResponse, *args: Any, **kwargs: Any) -> Any:
+        """The tool calls in a response, with mentions restored in their arguments."""
+        return self._tool_llm.get_tool_calls_from_response(response, *args, **kwargs)
+
+    def _prepare_chat_with_tools(
+        self, tools: Sequence[Any], *args: Any, tool_required: bool = False, **kwargs: Any
+    ) -> dict[str, Any]:
+        return self._tool_llm._prepare_chat_with_tools_compat(
+            tools, *args, tool_required=tool_required, **kwargs
+        )
+
+    def _validate_chat_with_tools_response(self, response: ChatResponse, *args: Any, **kwargs: Any) -> Any:
+        return self._tool_llm._validate_chat_with_tools_response(response, *args, **kwargs)
+
+    @property
+    def _tool_llm(self) -> FunctionCallingLLM:
+        if not isinstance(self.inner, FunctionCallingLLM):
+            raise InputError(f"{self.metadata.model_name} does not call functions. Use it with a ReActAgent.")
+        return self.inner
+
+    @property
+    def _text_method(self) -> str:
+        return "chat" if self.inner.metadata.is_chat_model else "complete"
+
+    def _chat_call(
+        self, messages: Sequence[ChatMessage], kwargs: dict[str, Any], method: str = "chat"
+    ) -> Call:
+        mitigator, arguments = switch(self.mitigator, {**self.arguments, **kwargs})
+        sent, prepared = mitigate(mitigator, messages, self.inner.metadata.system_role)
+        return self._call(method, sent, arguments, prepared)
+
+    def _completion_call(self, prompt: str, formatted: bool, kwargs: dict[str, Any]) -> Call:
+        if self._text_method == "complete":
+            kwargs = {**kwargs, "formatted": formatted}
+        return self._chat_call([ChatMessage(content=prompt)], kwargs, self._text_method)
+
+    def _call(
+        self, method: str, sent: list[ChatMessage], arguments: dict[str, Any], prepared: Prepared
+    ) -> Call:
+        if isinstance(self.inner, LocalLLM):
+            arguments = {**arguments, "prepared": prepared.prompt}
+        return Call(self.inner, method, sent, arguments, prepared)
+
+
+def _as_completion(response: ChatResponse) -> CompletionResponse:
+    return CompletionResponse(
+        text=response.message.content or "",
+        delta=response.delta,
+        raw=response.raw,
+        logprobs=response.logprobs,
+        additional_kwargs=response.additional_kwargs,
+    )

@@ -1,0 +1,92 @@
+"""A `Model` as a plain LlamaIndex LLM: what `CatRAGLLM` wraps when we run the model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from llama_index.core.base.llms.generic_utils import (
+    chat_to_completion_decorator,
+    stream_chat_to_completion_decorator,
+)
+from llama_index.core.llms import ChatMessage, ChatResponse, CustomLLM, LLMMetadata
+from llama_index.core.llms.callbacks import llm_chat_callback
+from pydantic import Field
+
+from catrag_chain.core.values import Completion, Decoding, Prompt
+from catrag_chain.integrations.concurrency import agenerate
+from catrag_chain.integrations.decoding import inherited, with_arguments
+from catrag_chain.integrations.llama_index.messages import to_message
+from catrag_chain.models.adapt import as_model
+
+_HUGGING_FACE_LLM = "HuggingFace_LLM"
+
+
+class LocalLLM(CustomLLM):
+    """Runs a `Model`. A call's `prepared` prompt says whether, and where, the projection applies."""
+
+    model: Any = Field(exclude=True)
+    decoding: Decoding = Decoding()
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "CatRAGLocalLLM"
+
+    @property
+    def metadata(self) -> LLMMetadata:
+        """A chat model, so that query engines send messages and the chat template is applied."""
+        return LLMMetadata(
+            context_window=self.model.context_window,
+            num_output=0 if self.model.is_seq2seq else self.decoding.max_tokens,
+            is_chat_model=True,
+            model_name=self.model.name,
+        )
+
+    @llm_chat_callback()
+    def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
+        prompt, decoding = self._request(messages, **kwargs)
+        return _response(self.model.generate([prompt], decoding)[0])
+
+    @llm_chat_callback()
+    async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
+        return _response(await agenerate(self.model, *self._request(messages, **kwargs)))
+
+    @llm_chat_callback()
+    def stream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> Iterator[ChatResponse]:
+        text = ""
+        for piece in self.model.stream(*self._request(messages, **kwargs)):
+            text += piece.text
+            yield _response(replace(piece, text=text), delta=piece.text)
+
+    def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
+        return chat_to_completion_decorator(self.chat)(prompt, **kwargs)
+
+    def stream_complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
+        return stream_chat_to_completion_decorator(self.stream_chat)(prompt, **kwargs)
+
+    def _request(
+        self, messages: Sequence[ChatMessage], *, prepared: Prompt, **arguments: Any
+    ) -> tuple[Prompt, Decoding]:
+        prompt = replace(prepared, messages=tuple(map(to_message, messages)))
+        return prompt, with_arguments(self.decoding, arguments)
+
+
+def local_twin(llm: Any) -> LocalLLM | None:
+    """Our LLM on the weights and settings of a `HuggingFaceLLM`. None for any other LLM."""
+    if llm.class_name() != _HUGGING_FACE_LLM:
+        return None
+    return LocalLLM(
+        model=as_model(llm._model, tokenizer=llm._tokenizer),
+        decoding=inherited({"max_new_tokens": llm.max_new_tokens, **llm.generate_kwargs}),
+        system_prompt=llm.system_prompt,
+        output_parser=llm.output_parser,
+        callback_manager=llm.callback_manager,
+    )
+
+
+def _response(reply: Completion, *, delta: str | None = None) -> ChatResponse:
+    message = ChatMessage(role="assistant", content=reply.text)
+    if reply.finish_reason is None:
+        return ChatResponse(message=message, delta=delta)
+    # Token counters look for usage in `raw`.
+    closing = {"finish_reason": reply.finish_reason, "usage": asdict(reply.usage)}
+    return ChatResponse(message=message, delta=delta, raw=closing, additional_kwargs=dict(closing))

@@ -1,0 +1,94 @@
+"""A query engine that answers from the user's documents through the mitigator."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from llama_index.core.base.base_query_engine import BaseQueryEngine
+from llama_index.core.base.base_retriever import BaseRetriever
+from llama_index.core.base.response.schema import (
+    RESPONSE_TYPE,
+    AsyncStreamingResponse,
+    Response,
+    StreamingResponse,
+)
+from llama_index.core.llms import LLM
+from llama_index.core.postprocessor.types import BaseNodePostprocessor
+from llama_index.core.schema import QueryBundle
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.values import Passage
+from catrag_chain.integrations.llama_index.calling import Call
+from catrag_chain.integrations.llama_index.llm import CatRAGLLM
+from catrag_chain.integrations.llama_index.retrieval import to_passage
+from catrag_chain.integrations.mitigations import Mitigations, report
+
+
+@dataclass(frozen=True)
+class _Documents:
+    """A LlamaIndex retriever and its postprocessors, as the mitigator's `Retriever`."""
+
+    retriever: BaseRetriever
+    postprocessors: Sequence[BaseNodePostprocessor]
+    fingerprint: None = None
+
+    def search(self, queries: Sequence[str]) -> list[tuple[Passage, ...]]:
+        return [self._search(query) for query in queries]
+
+    def _search(self, query: str) -> tuple[Passage, ...]:
+        nodes = self.retriever.retrieve(query)
+        for postprocessor in self.postprocessors:
+            nodes = postprocessor.postprocess_nodes(nodes, query_str=query)
+        return tuple(replace(to_passage(found.node), metadata={"found": found}) for found in nodes)
+
+
+class CatRAGQueryEngine(BaseQueryEngine):
+    """Retrieves on the masked question and answers in one call, even when nothing was found.
+
+    It never reads `Settings`, and no node's metadata enters the prompt. A response has its
+    `source_nodes`, and `metadata["catrag"]` says what ran.
+
+    Args:
+        llm: The result of `wrap`, or any LLM, which is then wrapped with the defaults.
+    """
+
+    def __init__(
+        self,
+        llm: LLM,
+        retriever: BaseRetriever,
+        *,
+        node_postprocessors: Sequence[BaseNodePostprocessor] = (),
+        streaming: bool = False,
+    ) -> None:
+        if not isinstance(llm, LLM) or not isinstance(retriever, BaseRetriever):
+            raise InputError(
+                f"Expected a LlamaIndex LLM and retriever, not {type(llm).__name__} and "
+                f"{type(retriever).__name__}. "
+                "Use CatRAGLLM.from_pretrained for a model id, and FairNodeRetriever for a FairRetriever."
+            )
+        super().__init__(llm.callback_manager)
+        self._llm = llm if isinstance(llm, CatRAGLLM) else CatRAGLLM.around(llm, Mitigations())
+        self._documents = _Documents(retriever, tuple(node_postprocessors))
+        self._streaming = streaming
+
+    def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
+        call = self._llm.question_call(query_bundle.query_str, self._documents)
+        if self._streaming:
+            return StreamingResponse((piece.delta or "" for piece in call.stream()), **_provenance(call))
+        return Response(call.send().message.content, **_provenance(call))
+
+    async def _aquery(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
+        call = await asyncio.to_thread(self._llm.question_call, query_bundle.query_str, self._documents)
+        if self._streaming:
+            pieces = (piece.delta or "" async for piece in call.astream())
+            return AsyncStreamingResponse(pieces, **_provenance(call))
+        return Response((await call.asend()).message.content, **_provenance(call))
+
+    def _get_prompt_modules(self) -> dict[str, Any]:
+        return {}
+
+
+def _provenance(call: Call) -> dict[str, Any]:
+    nodes = [passage.metadata["found"] for passage in call.prepared.documents]
+    return {"source_nodes": nodes, "metadata": report(call.prepared)}
