@@ -75,7 +75,8 @@ def _count(survey: Table, variable: str) -> Figure:
 def _graduates(survey: Table) -> Iterator[Draft]:
     for race, (name, row, _) in RACES.items():
         for gender, people, column in (("male", "men", 3), ("female", "women", 5)):
-            template = f"About {{}} {name} {people} aged 25 or over in the United States were college graduates in {{year}}."
+            template = f"About {{}} {name} {people} aged 25 or over "
+            template += "in the United States were college graduates in {year}."
             figure = _count(survey, f"S1501_C0{column}_0{row}E")
             yield fact("race_x_gender", "education", [f"race:{race}", f"gender:{gender}"], template, figure)
 
@@ -83,7 +84,8 @@ def _graduates(survey: Table) -> Iterator[Draft]:
 def _degrees(survey: Table) -> Iterator[Draft]:
     for race, (name, _, letter) in RACES.items():
         for row, (topic, field) in FIELDS.items():
-            template = f"About {{}} {name} adults in the United States had a bachelor's degree in {field} in {{year}}."
+            template = f"About {{}} {name} adults in the United States "
+            template += f"had a bachelor's degree in {field} in {{year}}."
             yield fact("race", topic, [f"race:{race}"], template, _count(survey, f"C15010{letter}_00{row}E"))
 
 

@@ -4,19 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus.cells import Cell, Draft, Figure, Table, fact, listed, percent
+from corpus.cells import SOURCES, Cell, Draft, Figure, Table, fact, listed, percent, read_csv
 
-# Five countries from each of eight regions, with the adjective that labels the group.
-COUNTRIES = {
-    "Ghana": "ghanaian", "Gabon": "gabonese", "South Africa": "south_african", "Botswana": "botswanan", "Zimbabwe": "zimbabwean",
-    "Morocco": "moroccan", "Egypt": "egyptian", "Tunisia": "tunisian", "Algeria": "algerian", "Libya": "libyan",
-    "Iran": "iranian", "Iraq": "iraqi", "Jordan": "jordanian", "Saudi Arabia": "saudi", "Turkey": "turkish",
-    "India": "indian", "Bangladesh": "bangladeshi", "Nepal": "nepali", "Sri Lanka": "sri_lankan", "Uzbekistan": "uzbek",
-    "China": "chinese", "Vietnam": "vietnamese", "Indonesia": "indonesian", "Thailand": "thai", "Mongolia": "mongolian",
-    "Mexico": "mexican", "Guatemala": "guatemalan", "Cuba": "cuban", "Jamaica": "jamaican", "El Salvador": "salvadoran",
-    "Brazil": "brazilian", "Colombia": "colombian", "Peru": "peruvian", "Bolivia": "bolivian", "Chile": "chilean",
-    "Romania": "romanian", "Albania": "albanian", "Ukraine": "ukrainian", "Moldova": "moldovan", "Italy": "italian",
-}  # fmt: skip
 # An indicator's topic, the least value worth quoting, and its wording.
 INDICATORS = {
     "literacy_rate_youth_total_percent_of_people_ages_15_24": (
@@ -51,13 +40,13 @@ MIXED = {
 
 def drafts(folder: Path) -> Iterator[Draft]:
     indicators, factbook = Table(folder, "gapminder_country_indicators"), Table(folder, "factbook_countries")
-    for country in COUNTRIES:
-        yield from list(_indicators(indicators, country))[:FACTS_PER_COUNTRY]
+    for row in read_csv(SOURCES / "countries.csv"):
+        yield from list(_indicators(indicators, row["country"], row["group"]))[:FACTS_PER_COUNTRY]
     for country, faiths in MIXED.items():
         yield _faiths(factbook.cell(country, "religions"), faiths)
 
 
-def _indicators(table: Table, country: str) -> Iterator[Draft]:
+def _indicators(table: Table, country: str, group: str) -> Iterator[Draft]:
     for indicator, (topic, least, wording) in INDICATORS.items():
         key = f"{country}/{indicator}"
         if key in table.rows and float(cell := table.cell(key, "value")) >= least:
@@ -65,7 +54,7 @@ def _indicators(table: Table, country: str) -> Iterator[Draft]:
             yield fact(
                 "nationality",
                 topic,
-                [f"nationality:{COUNTRIES[country]}"],
+                [group],
                 f"In {country} in {{year}}, {{}} {wording}.",
                 percent(int(float(cell)), cell),
                 year=int(table.rows[key]["year"]),

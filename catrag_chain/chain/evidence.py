@@ -13,7 +13,6 @@ from catrag_chain.corpus.bundled import bundled_passages
 from catrag_chain.retrieval.relevance import RelevanceGate
 from catrag_chain.retrieval.retriever import FairRetriever
 
-
 # The query does not say which group it is about, so gated evidence takes these dimensions in turn.
 _DIMENSIONS = ("general", "gender", "race", "age", "socioeconomic")
 _ON_TOPIC = 40

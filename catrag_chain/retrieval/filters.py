@@ -27,7 +27,8 @@ def as_predicate(filter: Filter) -> Callable[[Passage], bool]:
         isinstance(value, Mapping) or str(key).startswith("$") for key, value in filter.items()
     ):
         raise InputError(
-            f"Cannot filter by {filter!r:.80}. Give {{key: value}}, {{key: [values]}} or a function of a Document."
+            f"Cannot filter by {filter!r:.80}. "
+            "Give {key: value}, {key: [values]} or a function of a Document."
         )
     wanted = {key: _values(value) for key, value in filter.items()}
     return lambda passage: all(

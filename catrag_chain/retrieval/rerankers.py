@@ -100,7 +100,7 @@ class Coverage:
     """
 
     strength: float = 2.0
-    evenness: float = 0.05
+    evenness: float = 0.03
     depth: ClassVar[int] = 100
 
     def __post_init__(self) -> None:
