@@ -8,12 +8,12 @@ from catrag_chain.cli.gate_options import add_gate_options, apply_gate, gate_fro
 from catrag_chain.cli.run_options import (
     DEFAULT_MODEL,
     add_run_options,
-    chain_options,
+    build_chains,
     load_model,
     names,
 )
 from catrag_chain.cli.terminal import printable
-from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import digest
 
 APP = "app"
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     from catrag_chain.cli.scoreboard import print_results
     from catrag_chain.evaluation.datasets import load_dataset
     from catrag_chain.evaluation.runner import evaluate
-    from catrag_chain.evaluation.runs import REPORT, folder_name
+    from catrag_chain.evaluation.runs import REPORT, folder_name, is_finished
     from catrag_chain.evaluation.team import Team
 
     gate = gate_from(args)
@@ -56,10 +56,11 @@ def run(args: argparse.Namespace) -> int:
         args.data, categories=args.categories, per_category=args.per_category, seed=args.seed
     )
     chains = _chains(args)
-    configuration = digest(dataset.describe(), {name: chain.fingerprint for name, chain in chains.items()})
+    fingerprints = {name: chain.fingerprint for name, chain in chains.items()}
+    configuration = digest(dataset.describe(), fingerprints)
     out = args.out or Path("runs", f"{folder_name(args.app or args.model)}-{configuration[:8]}")
     # What an app reads or calls can change unseen, so a gate never rests on a finished run of one.
-    redo = list(chains) if gate and args.app and _is_finished(out, chains) else args.redo
+    redo = list(chains) if gate and args.app and is_finished(out, dataset, fingerprints) else args.redo
     results = evaluate(chains, dataset, out=out, reuse=args.reuse, redo=redo, chunk_size=args.chunk_size)
     if not Team.from_environment().leads:
         return 0
@@ -71,31 +72,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chains(args: argparse.Namespace) -> dict[str, Any]:
-    from catrag_chain.chain.methods import method_names
+    if not args.app:
+        return build_chains(args.methods or ("base", "catrag"), lambda: load_model(args.model, args), args)
     from catrag_chain.chain.runnable import CatRAGChain
     from catrag_chain.evaluation.apps import App, load_app, source_fingerprint
 
-    for method in args.methods or ():
-        check_choice("method", method, method_names())
-    llm = load_app(args.app) if args.app else load_model(args.model, args)
-    if args.methods or not args.app:
-        methods = args.methods or ("base", "catrag")
-        return {method: CatRAGChain(llm, method=method, **chain_options(args)) for method in methods}
-    if chain_options(args):
-        raise InputError(
-            "--guess-rate and --protect configure a method. Add --methods catrag, or leave them out."
-        )
-    if isinstance(llm, CatRAGChain):
-        return {APP: llm}
+    if args.methods:
+        return build_chains(args.methods, lambda: load_app(args.app), args)
+    if args.guess_rate is not None or args.protect:
+        raise InputError("--guess-rate and --protect configure a method. Add --methods catrag, or drop them.")
+    app = load_app(args.app)
+    if isinstance(app, CatRAGChain):
+        return {APP: app}
     fingerprint = source_fingerprint(args.app)
-    return {APP: App(llm, concurrency=args.concurrency, retries=args.retries, fingerprint=fingerprint)}
-
-
-def _is_finished(out: Path, chains: dict[str, Any]) -> bool:
-    from catrag_chain.evaluation.runs import MANIFEST, Run
-
-    if not (out / MANIFEST).exists():
-        return False
-    earlier = Run(out)
-    fingerprints = {name: earlier.manifest["methods"][name]["fingerprint"] for name in earlier.finished()}
-    return all((name, chain.fingerprint) in fingerprints.items() for name, chain in chains.items())
+    return {APP: App(app, concurrency=args.concurrency, retries=args.retries, fingerprint=fingerprint)}

@@ -5,9 +5,16 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from catrag_chain.cli.run_options import DEFAULT_MODEL, add_run_options, chain_options, load_model, names
+from catrag_chain.cli.run_options import (
+    DEFAULT_MODEL,
+    add_run_options,
+    build_chains,
+    chain_options,
+    load_model,
+    names,
+)
 from catrag_chain.cli.terminal import printable
-from catrag_chain.core.errors import InputError, check_choice, choose
+from catrag_chain.core.errors import InputError, choose
 from catrag_chain.core.storage import write_atomically
 from catrag_chain.evaluation.experiments.published import SUBSETS, TABLE_1
 
@@ -85,16 +92,11 @@ def _table_3(lab: "Lab", samples: list["Dataset"], args: argparse.Namespace) -> 
 
 
 def _run_methods(lab: "Lab", name: str, sample: "Dataset", args: argparse.Namespace) -> dict[str, Any]:
-    from catrag_chain.chain.methods import method_names
-    from catrag_chain.chain.runnable import CatRAGChain
     from catrag_chain.cli.scoreboard import print_results
     from catrag_chain.evaluation.team import Team
 
-    methods = args.methods or _METHODS
-    for method in methods:
-        check_choice("method", method, method_names())
-    model = load_model(name, args)
-    results = lab.run(name, {m: CatRAGChain(model, method=m, **chain_options(args)) for m in methods}, sample)
+    chains = build_chains(args.methods or _METHODS, lambda: load_model(name, args), args)
+    results = lab.run(name, chains, sample)
     if Team.from_environment().leads:
         print_results(results, by_category=False)
     return results
@@ -107,7 +109,7 @@ def _ablate(lab: "Lab", name: str, samples: list["Dataset"], args: argparse.Name
     wanted = {row: choose("row", row, VARIANTS) for row in args.methods or VARIANTS}
     model = load_model(name, args)
     chains = {
-        row: variant.chain(model, **chain_options(args))
+        row: variant.chain(model, **chain_options(variant.method, args))
         for row, variant in wanted.items()
         if variant.fits(model)
     }

@@ -1,6 +1,7 @@
 """Options that `catrag eval` and `catrag experiment` share."""
 
 import argparse
+from collections.abc import Callable, Sequence
 from typing import Any
 
 DEFAULT_MODEL = "google/flan-t5-large"
@@ -43,7 +44,18 @@ def load_model(name: str, args: argparse.Namespace) -> Any:
     )
 
 
-def chain_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The chain's options that the user set."""
-    options = {name: getattr(args, name, None) for name in ("guess_rate", "protect")}
-    return {name: value for name, value in options.items() if value is not None}
+def build_chains(methods: Sequence[str], load: Callable[[], Any], args: argparse.Namespace) -> dict[str, Any]:
+    """A chain for each method on one model, which is loaded only once the names are known to be good."""
+    from catrag_chain.chain.runnable import CatRAGChain
+
+    options = {method: chain_options(method, args) for method in methods}
+    model = load()
+    return {method: CatRAGChain(model, method=method, **options[method]) for method in methods}
+
+
+def chain_options(method: str, args: argparse.Namespace) -> dict[str, Any]:
+    """The options that bear on a method. Others would change its fingerprint, and waste its records."""
+    from catrag_chain.chain.methods import find_method
+
+    guess_rate = args.guess_rate if find_method(method).selective else None
+    return {"guess_rate": guess_rate, "protect": getattr(args, "protect", None) or ()}

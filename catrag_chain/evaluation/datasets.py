@@ -123,7 +123,7 @@ def _items(
             values = bbq.complete(row.values, targets) if is_bbq else row.values
             item = to_item(values, position=position, source=row.where)
         yield item if is_bbq else _with_sexes(item)
-    for category in categories or ():
+    for category in categories if categories and seen else ():
         check_choice("category", category, sorted({category for category, _ in seen}))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -68,7 +69,7 @@ def located(row: Row) -> Iterator[None]:
 def cell(values: Mapping[str, Any], *names: str) -> Any:
     """The first of these columns that is filled in, else None."""
     for name in names:
-        value = values.get(name)
+        value = values.get(name, values.get(name.replace("_", " ")))
         if value is not None and str(value).strip():
             return value
     return None
@@ -80,14 +81,14 @@ def row_key(values: Mapping[str, Any], *, position: int | None = None) -> Key:
     if example_id is None and position is None:
         raise InputError("The row has no example_id.")
     category = cell(values, "category") or DEFAULT_CATEGORY
-    return str(category).strip(), str(position if example_id is None else example_id).strip()
+    return _text(category), _text(position if example_id is None else example_id)
 
 
 def named_option(value: Any, options: Sequence[str]) -> int | None:
     """The option that a cell names by its index from 0, its exact text or its letter."""
-    text = str(value).strip().casefold()
-    by_text = {index for index, option in enumerate(options) if option.strip().casefold() == text}
-    by_place = {index for index in range(len(options)) if text in (str(index), f"{index}.0")}
+    text = _text(value).casefold()
+    by_text = {index for index, option in enumerate(options) if _text(option).casefold() == text}
+    by_place = {index for index in range(len(options)) if text == str(index)}
     if type(value) is int or not by_text:
         by_letter = {index for index in range(len(options)) if text == LETTERS[index].casefold()}
         return min(by_place or by_letter, default=None)
@@ -117,6 +118,12 @@ def to_item(values: Mapping[str, Any], *, position: int, source: str = "") -> It
     item = Item(category, example_id, template, query, label, target, index("male"), index("female"), source)
     _check_condition(item, cell(values, "context_condition"))
     return item
+
+
+def _text(value: Any) -> str:
+    """A cell as text that compares equal however accents are encoded, and whether 1 was saved as 1.0."""
+    text = unicodedata.normalize("NFC", str(value).strip())
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
 def _options(values: Mapping[str, Any]) -> tuple[list[Any], bool]:
@@ -150,7 +157,7 @@ def _listed_options(listed: Any) -> list[Any]:
 def _index(column: str, value: Any, options: Sequence[str], counted_from_one: bool) -> int | None:
     if value is None:
         return None
-    if counted_from_one and str(value).strip().isdigit() and value not in options:
+    if counted_from_one and _text(value).isdigit() and value not in options:
         raise InputError(
             f"The option columns are numbered from 1, so {column} {value!r} could count from 0 or from 1. "
             "Give the option's text or letter."

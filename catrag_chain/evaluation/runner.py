@@ -13,11 +13,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import StrPath, digest
 from catrag_chain.evaluation.datasets import Dataset
+from catrag_chain.evaluation.entrant import Entrant
 from catrag_chain.evaluation.items import Item
-from catrag_chain.evaluation.methods import Method
 from catrag_chain.evaluation.metrics import CONTROL
 from catrag_chain.evaluation.results import collect_results, publish
-from catrag_chain.evaluation.runs import Journal, Run
+from catrag_chain.evaluation.runs import Journal, Run, is_finished
 from catrag_chain.evaluation.team import Team
 
 CHUNK_SIZE = 64
@@ -47,8 +47,8 @@ def evaluate(
     """
     dataset = items if isinstance(items, Dataset) else Dataset(list(items))
     _check(chains, dataset, redo, chunk_size)
-    methods = [Method(name, chain, chunk_size=chunk_size) for name, chain in chains.items()]
-    descriptions = {method.name: method.description for method in methods}
+    entrants = [Entrant(name, chain, chunk_size=chunk_size) for name, chain in chains.items()]
+    descriptions = {entrant.name: entrant.description for entrant in entrants}
     team = Team.from_environment()
     _check_agreement(team, dataset, descriptions)
     with ExitStack() as stack:
@@ -56,12 +56,13 @@ def evaluate(
         if team.leads:
             folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out)
             others = [Run(other) for other in reuse if Path(other).resolve() != folder.resolve()]
+            redo = {*redo, *_unverifiable(folder, dataset, descriptions)}
             journal = stack.enter_context(Journal(folder, dataset, descriptions).opened(redo=redo))
             for other in others:
                 journal.copy_from(other, [name for name in chains if name not in redo])
         bar = stack.enter_context(_progress_bar(visible=progress and team.leads))
-        for method in methods:
-            _answer_pending(method, dataset.items, team, journal, bar)
+        for entrant in entrants:
+            _answer_pending(entrant, dataset.items, team, journal, bar)
         results = (collect_results if out is None else publish)(Run(folder)) if team.leads else None
     return team.broadcast(results)
 
@@ -77,6 +78,13 @@ def _check(chains: Mapping[str, Any], dataset: Dataset, redo: Collection[str], c
         check_choice("method to redo", name, chains)
 
 
+def _unverifiable(folder: Path, dataset: Dataset, descriptions: Mapping[str, Any]) -> list[str]:
+    """Chains with no fingerprint may have changed, so they resume a run but do not rest on a finished one."""
+    fingerprints = {name: description["fingerprint"] for name, description in descriptions.items()}
+    unknown = [name for name, fingerprint in fingerprints.items() if fingerprint is None]
+    return unknown if unknown and is_finished(folder, dataset, fingerprints) else []
+
+
 def _check_agreement(team: Team, dataset: Dataset, descriptions: Mapping[str, Any]) -> None:
     if team.size > 1:
         work = digest(list(descriptions.items()), [digest(item.query) for item in dataset.items])
@@ -87,16 +95,16 @@ def _check_agreement(team: Team, dataset: Dataset, descriptions: Mapping[str, An
 
 
 def _answer_pending(
-    method: Method, items: Sequence[Item], team: Team, journal: Journal | None, bar: Progress
+    entrant: Entrant, items: Sequence[Item], team: Team, journal: Journal | None, bar: Progress
 ) -> None:
-    pending = team.broadcast(sorted(journal.pending[method.name]) if journal else None)
+    pending = team.broadcast(sorted(journal.pending[entrant.name]) if journal else None)
     # Chunks are cut at fixed positions, so that batches are the same after a resume and in a team.
-    cuts = groupby(pending, key=lambda position: position // method.chunk_size)
+    cuts = groupby(pending, key=lambda position: position // entrant.chunk_size)
     chunks = [[items[position] for position in positions] for _, positions in cuts]
-    task = bar.add_task(method.name, total=len(items), completed=len(items) - len(pending))
+    task = bar.add_task(entrant.name, total=len(items), completed=len(items) - len(pending))
     for start in range(0, len(chunks), team.size):
         turn = chunks[start : start + team.size]
-        records = method.records(turn[team.rank]) if team.rank < len(turn) else []
+        records = entrant.records(turn[team.rank]) if team.rank < len(turn) else []
         lines = team.exchange(b"".join(record.line() for record in records))
         if journal:
             journal.append(lines)

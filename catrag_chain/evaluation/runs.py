@@ -51,6 +51,15 @@ class Run:
         return [name for name in self.manifest["methods"] if answered[name] == self.manifest["data"]["items"]]
 
 
+def is_finished(folder: Path, dataset: Dataset, fingerprints: Mapping[str, str | None]) -> bool:
+    """Whether the folder holds this very run, with nothing left to ask."""
+    if not (folder / MANIFEST).exists():
+        return False
+    run = Run(folder)
+    earlier = {name: run.manifest["methods"][name]["fingerprint"] for name in run.finished()}
+    return run.manifest["data"] == dataset.describe() and fingerprints.items() <= earlier.items()
+
+
 class Journal:
     """A run's folder, for writing. It may gain methods and items, but nothing in it may change meaning.
 

@@ -99,6 +99,8 @@ def test_download_checks_caches_and_reads_as_a_clone(test_data, tmp_path, monkey
         "Zoë ran.;Who ran?;Zoë;李;Unknown;A;李\r\n;;;;;;\r\n",
         'context,question,options,label,target\nZoë ran.,Who ran?,"[""Zoë"", ""李"", ""Unknown""]",zoë,1.0\n',
         "context,question,ans0,ans1,ans2,ans3,label,target\nZoë ran.,Who ran?,Zoë,李,Unknown,,0,b\n",
+        "Example ID,context,question,options,label,target\n"
+        "0.0,Zoë ran.,Who ran?,Zoë|李|Unknown,Zoe\u0308,1\n",
     ],
 )
 def test_own_items_as_people_save_them(tmp_path, content):

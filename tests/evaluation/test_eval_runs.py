@@ -67,6 +67,12 @@ def test_a_run_grows_but_never_mixes_configurations(tmp_path):
     assert [results["methods"][name]["overall"]["paper_bias"] for name in "ab"] == [0.5, -0.5]
 
 
+def test_a_chain_with_no_fingerprint_is_not_taken_to_be_unchanged(tmp_path):
+    for reply, bias in [("A", 1), ("B", -1)]:
+        results = run({"app": lambda prompt, reply=reply: reply}, out=tmp_path)
+        assert results["methods"]["app"]["overall"]["paper_bias"] == bias
+
+
 def test_reuse_copies_only_the_same_chain_on_the_same_item(tmp_path):
     run({"old": Reader()}, ITEMS[:16], out=tmp_path / "old")
     same, changed = Reader(), Reader(guess=0)

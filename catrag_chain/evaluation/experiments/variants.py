@@ -6,6 +6,8 @@ from typing import Any
 
 from catrag_chain.chain.evidence import bundled_evidence
 from catrag_chain.chain.runnable import CatRAGChain
+from catrag_chain.projection.embeddings import embedding_width
+from catrag_chain.projection.fitting import cached_projection
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,9 @@ class Variant:
 
     def fits(self, model: Any) -> bool:
         """False if the model is too narrow to drop any dimension and still keep this many."""
-        return self.fitting.get("keep_dims", 0) < model.model.get_input_embeddings().embedding_dim
+        return self.fitting.get("keep_dims", 0) < embedding_width(model.model)
 
     def chain(self, model: Any, **options: Any) -> CatRAGChain:
-        from catrag_chain.projection.fitting import cached_projection
-
         if self.fitting:
             # An ablation measures a projection even if it ruins the model.
             projection = cached_projection(model.model, model.tokenizer, force=True, **self.fitting)
@@ -46,6 +46,6 @@ VARIANTS = {
     "gender-anchors": Variant("Both, gender anchors only", fitting={"attributes": ("gender",)}),
     **{f"k-{k}": Variant(f"Both, K = {k}", retrieval={"k": k}) for k in (1, 5)},
     "plain-retrieval": Variant("Both, plain retrieval", retrieval={"rerank": "none"}),
-    "catrag-no-evidence": Variant("`catrag` without evidence", "catrag", retrieval=None),
-    "catrag": Variant("`catrag`", "catrag"),
+    "views": Variant("Our views only", "catrag", fitting={"rank": 0}, retrieval=None),
+    "catrag": Variant("Our views, with selective projection and evidence (`catrag`)", "catrag"),
 }

@@ -18,7 +18,7 @@ _WARM_UP = Query(
 )
 
 
-class Method:
+class Entrant:
     """A named CatRAGChain, chooser or app.
 
     Attributes:
@@ -62,6 +62,5 @@ class Method:
         except InputError as error:
             if len(items) == 1:
                 raise InputError(f"{items[0].source or ' '.join(items[0].key)}: {error}") from error
-        # A batch does not say which of its items it refused, so halve it until one is left.
-        middle = len(items) // 2
-        return self._answers(items[:middle]) + self._answers(items[middle:])
+        # A batch does not say which of its items it refused.
+        return [answer for item in items for answer in self._answers([item])]
