@@ -12,6 +12,7 @@ PDF_PAGE_BYTES = 10_000_000
 NESTING = 100
 ANCHORS = 20_000
 ANCHOR_CHARS = 200
+TRAIN_STEPS = 10_000
 
 
 def check_limit(what: str, size: int, limit: int, unit: str = "characters") -> None:
