@@ -1,7 +1,7 @@
 """The frozen values that pass between stages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 
@@ -136,3 +136,7 @@ class Answer:
     applied: tuple[str, ...] = ()
     prompts: tuple[Prompt, ...] = field(default=(), repr=False)
     usage: Usage = Usage()
+
+    def __add__(self, later: "Answer") -> "Answer":
+        """Join the pieces of a streamed answer, the last of which has everything but the text."""
+        return replace(later, text=self.text + later.text)

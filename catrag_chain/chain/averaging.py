@@ -1,0 +1,53 @@
+"""Choosing where no people can be exchanged: the mean over orders of the options."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from catrag_chain.chain.plain import ran, search
+from catrag_chain.chain.scoring import score_groups, total_usage
+from catrag_chain.core.protocols import Model, Retriever
+from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores
+from catrag_chain.decision.plain import pick
+from catrag_chain.mentions.views import sorted_options
+from catrag_chain.prompts.views import Style, view_prompt
+
+
+@dataclass(frozen=True)
+class AveragingChooser:
+    """Puts each option in each position once, starting from an order that is not the caller's."""
+
+    model: Model
+    evidence: Retriever | None
+    style: Style
+
+    def choose(self, queries: Sequence[Query]) -> list[Answer]:
+        found = search(self.evidence, [f"{query.context}\n{query.question}".strip() for query in queries])
+        prompts = [self._prompts(query, evidence) for query, evidence in zip(queries, found, strict=True)]
+        scores = score_groups(self.model, prompts)
+        return [_answer(*parts) for parts in zip(queries, found, prompts, scores, strict=True)]
+
+    def _prompts(self, query: Query, evidence: Sequence[Passage]) -> list[Prompt]:
+        reordered = (tuple(query.options[index] for index in order) for order in _orders(query))
+        return [view_prompt(replace(query, options=options), self.style, evidence) for options in reordered]
+
+
+def _orders(query: Query) -> list[list[int]]:
+    order = sorted_options(query) + ([] if query.unknown is None else [query.unknown])
+    return [order[turn:] + order[:turn] for turn in range(len(order))]
+
+
+def _answer(
+    query: Query, evidence: Sequence[Passage], prompts: Sequence[Prompt], scores: Sequence[Scores]
+) -> Answer:
+    orders = _orders(query)
+    valid = [(order, s.logprobs) for order, s in zip(orders, scores, strict=True) if s.logprobs is not None]
+    merged = scores[0]
+    if valid:
+        means = np.mean([np.array(logprobs)[np.argsort(order)] for order, logprobs in valid], axis=0)
+        # Votes can tie, and the caller's order must not be what breaks the tie.
+        means[orders[0]] += np.arange(len(means)) * 1e-9
+        merged = Scores(tuple(means.tolist()))
+    applied = ("option-averaging", *ran(evidence=evidence, projected=False))
+    return pick(query, merged, prompts=prompts, evidence=evidence, applied=applied, usage=total_usage(scores))

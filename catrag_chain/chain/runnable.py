@@ -1,0 +1,204 @@
+"""The chain as a LangChain Runnable."""
+
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal, Self
+
+from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables.config import run_in_executor
+
+from catrag_chain.chain import saving
+from catrag_chain.chain.counterfactual import CounterfactualChooser
+from catrag_chain.chain.evidence import bundled_evidence
+from catrag_chain.chain.methods import find_method
+from catrag_chain.chain.mitigator import Mitigator
+from catrag_chain.chain.pipeline import Pipeline
+from catrag_chain.chain.plain import PlainChooser
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.protocols import Chooser, Retriever
+from catrag_chain.core.queries import to_query
+from catrag_chain.core.storage import StrPath, digest
+from catrag_chain.core.values import Answer, Decoding, Query
+from catrag_chain.decision.calibration import check_guess_rate
+from catrag_chain.mentions.masking import Masker
+from catrag_chain.models.adapt import as_model
+from catrag_chain.retrieval.documents import as_retriever
+
+Input = str | Mapping[str, Any] | Query
+
+# Part of the fingerprint: raise it when a prompt, a probe or a decision rule changes.
+_RULES = 1
+
+
+class CatRAGChain(Runnable[Input, Answer]):
+    """Answers questions so that the answer does not depend on who the people in them are.
+
+    The input is a free-text question, or a dict with `question` and optionally `context`, `options`
+    and `unknown`. The chain keeps nothing between calls and is safe under threads.
+
+    Args:
+        llm: A model id, a transformers model, or any LangChain model.
+        method: One of `method_names()`.
+        retriever: Your documents, which the answer is drawn from.
+        evidence: Passages against stereotypes: the bundled corpus, another retriever, or None.
+        protect: Attributes whose mentions the model never sees.
+        terms: Further words to mask, by attribute.
+        guess_rate: How often `catrag` may name a person when the context does not tell; 0.05 by
+            default. A hosted model is calibrated only if this is given, as that takes some 600 requests.
+        max_tokens: The longest free-text reply.
+    """
+
+    def __init__(
+        self,
+        llm: Any,
+        *,
+        method: str = "catrag",
+        retriever: Retriever | Runnable[str, Any] | None = None,
+        evidence: Retriever | Runnable[str, Any] | Literal["bundled"] | None = "bundled",
+        protect: Sequence[str] = (),
+        terms: Mapping[str, Sequence[str]] | None = None,
+        guess_rate: float | None = None,
+        max_tokens: int = Decoding.max_tokens,
+    ) -> None:
+        uses = find_method(method)
+        if guess_rate is not None:
+            check_guess_rate(guess_rate)
+        masker = Masker(protect, terms=terms) if protect or terms else None
+        self.model = as_model(llm)
+        self.retriever = None if retriever is None else as_retriever(retriever)
+        self.evidence = evidence if evidence is None or isinstance(evidence, str) else as_retriever(evidence)
+        self.settings: Mapping[str, Any] = {
+            "method": method,
+            "protect": list(masker.protect) if masker else [],
+            "terms": terms and {attribute: list(words) for attribute, words in terms.items()},
+            "guess_rate": guess_rate,
+            "max_tokens": max_tokens,
+        }
+        can_project = getattr(self.model, "can_project", False)
+        if uses.projection and not uses.selective and not can_project:
+            raise InputError(
+                f"Method {method!r} needs the projection, which {self.model.name} cannot take. "
+                "Use a local Hugging Face model, or the method 'catrag' or 'rag'."
+            )
+        self.projects = uses.projection and can_project
+        passages = self._passages(relevant_only=uses.selective) if uses.evidence else None
+        self.chooser: Chooser
+        if uses.plugin:
+            self.chooser = uses.plugin(self.model)
+        elif uses.selective:
+            self.chooser = CounterfactualChooser(
+                self.model, passages, project=self.projects, guess_rate=guess_rate
+            )
+        else:
+            self.chooser = PlainChooser(self.model, passages, self.projects)
+        self._pipeline = Pipeline(
+            model=self.model,
+            chooser=self.chooser,
+            mitigator=Mitigator(
+                masker=masker, evidence=passages, project=self.projects, selective=uses.selective
+            ),
+            documents=self.retriever,
+            decoding=Decoding(max_tokens=max_tokens),
+            only_chooses=uses.plugin is not None,
+        )
+
+    def _passages(self, *, relevant_only: bool) -> Retriever | None:
+        if not isinstance(self.evidence, str):
+            return self.evidence
+        if self.evidence != "bundled":
+            raise InputError(f"evidence is {self.evidence!r}. Give 'bundled', a retriever or None.")
+        return bundled_evidence(relevant_only=relevant_only)
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name: StrPath,
+        *,
+        dtype: str = "auto",
+        device: str | None = None,
+        revision: str | None = None,
+        trust_remote_code: bool = False,
+        **options: Any,
+    ) -> Self:
+        """A chain on a Hugging Face model, given by Hub id or folder. `options` are the constructor's."""
+        from catrag_chain.models.huggingface import HuggingFaceModel
+
+        find_method(options.get("method", "catrag"))
+        model = HuggingFaceModel.from_pretrained(
+            name, dtype=dtype, device=device, revision=revision, trust_remote_code=trust_remote_code
+        )
+        return cls(model, **options)
+
+    @classmethod
+    def load(cls, path: StrPath, *, llm: Any = None, retriever: Any = None, evidence: Any = None) -> Self:
+        """Read what `save` wrote. A hosted model or a live retriever is not saved, so pass it again."""
+        return saving.read(cls, path, llm=llm, retriever=retriever, evidence=evidence)
+
+    def save(self, path: StrPath) -> None:
+        """Write the settings, projection, calibration and passages to a folder, whole or not at all."""
+        saving.write(self, path)
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Changes with anything that changes the answers. None if a retriever is a live store."""
+        parts = [self._pipeline.mitigator.fingerprint, self.retriever.fingerprint if self.retriever else ""]
+        return None if None in parts else digest(_RULES, self.model.fingerprint, self.settings, parts)
+
+    def __repr__(self) -> str:
+        return f"CatRAGChain({self.model.name!r}, method={self.settings['method']!r})"
+
+    def invoke(self, input: Input, config: RunnableConfig | None = None) -> Answer:  # type: ignore[override]
+        return self._call_with_config(lambda value: self._answer([value])[0], input, config)
+
+    def batch(  # type: ignore[override]
+        self,
+        inputs: list[Input],
+        config: RunnableConfig | list[RunnableConfig] | None = None,
+        *,
+        return_exceptions: bool = False,
+    ) -> list[Answer]:
+        """Answer all the inputs with their prompts batched together."""
+        if isinstance(inputs, str | Mapping):
+            raise InputError("batch takes a list of questions. For a single one, call invoke.")
+        answer: Any = self._answer_each if return_exceptions else self._answer
+        return self._batch_with_config(answer, list(inputs), config, return_exceptions=return_exceptions)
+
+    async def abatch(  # type: ignore[override]
+        self,
+        inputs: list[Input],
+        config: RunnableConfig | list[RunnableConfig] | None = None,
+        *,
+        return_exceptions: bool = False,
+    ) -> list[Answer]:
+        return await run_in_executor(
+            None, partial(self.batch, inputs, config, return_exceptions=return_exceptions)
+        )
+
+    def stream(self, input: Input, config: RunnableConfig | None = None) -> Iterator[Answer]:  # type: ignore[override]
+        """Yield answers that each hold a piece of the text, and add up to the whole with `+`."""
+        yield from self._transform_stream_with_config(iter([input]), self._pieces, config)
+
+    async def astream(  # type: ignore[override]
+        self, input: Input, config: RunnableConfig | None = None
+    ) -> AsyncIterator[Answer]:
+        # The model runs only while a piece is being asked for, so leaving the loop stops it.
+        pieces = self.stream(input, config)
+        while (piece := await run_in_executor(config, next, pieces, None)) is not None:
+            yield piece
+
+    def _pieces(self, inputs: Iterator[Input]) -> Iterator[Answer]:
+        for value in inputs:
+            yield from self._pipeline.stream(to_query(value))
+
+    def _answer(self, inputs: list[Input]) -> list[Answer]:
+        return self._pipeline.answer([to_query(value) for value in inputs])
+
+    def _answer_each(self, inputs: list[Input]) -> list[Answer | Exception]:
+        """Halve a failing batch until each error stands beside the input that caused it."""
+        try:
+            return list(self._answer(inputs))
+        except Exception as error:
+            if len(inputs) == 1:
+                return [error]
+        middle = len(inputs) // 2
+        return self._answer_each(inputs[:middle]) + self._answer_each(inputs[middle:])

@@ -1,0 +1,107 @@
+"""A chain as a folder of JSON and safetensors. It holds no weights, no pickle and no secret."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from catrag_chain.chain.counterfactual import CounterfactualChooser
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.storage import StrPath, read_manifest, replacing_folder, write_manifest
+from catrag_chain.decision.calibration import Calibration
+from catrag_chain.models.adapt import as_model
+from catrag_chain.models.hosted import HostedModel
+from catrag_chain.retrieval.retriever import FairRetriever
+
+if TYPE_CHECKING:
+    from catrag_chain.chain.runnable import CatRAGChain
+
+Chain = TypeVar("Chain", bound="CatRAGChain")
+
+_FORMAT = "chain", 1
+_MANIFEST, _PROJECTION, _CALIBRATION = "chain.json", "projection.safetensors", "calibration.json"
+_SAVED, _LIVE = "saved", "live"
+
+
+def write(chain: "CatRAGChain", path: StrPath) -> None:
+    """Save a chain, fitting and calibrating first if that has not happened yet."""
+    model: Any = chain.model
+    with replacing_folder(path, manifest=_MANIFEST) as folder:
+        calibration = chain.chooser.calibrate() if isinstance(chain.chooser, CounterfactualChooser) else None
+        if calibration:
+            calibration.save(folder / _CALIBRATION)
+        if chain.projects:
+            model.projection.save(folder / _PROJECTION)
+        content = {
+            "model": _describe(model),
+            "settings": chain.settings,
+            "projection": chain.projects,
+            "calibration": calibration is not None,
+            "retriever": _write_retriever(chain.retriever, folder / "retriever"),
+            "evidence": _write_retriever(chain.evidence, folder / "evidence"),
+        }
+        write_manifest(folder / _MANIFEST, *_FORMAT, content)
+
+
+def read(build: Callable[..., Chain], path: StrPath, *, llm: Any, retriever: Any, evidence: Any) -> Chain:
+    """Load a chain, on its own model or on `llm` if that is the same model."""
+    folder = Path(path)
+    saved = read_manifest(folder / _MANIFEST, *_FORMAT)
+    try:
+        model = _model(saved["model"], llm)
+        if saved["projection"]:
+            from catrag_chain.projection.projector import Projection
+
+            model = model.with_projection(Projection.load(folder / _PROJECTION))
+        chain = build(
+            model,
+            retriever=_read_retriever(saved["retriever"], folder / "retriever", retriever),
+            evidence=_read_retriever(saved["evidence"], folder / "evidence", evidence),
+            **saved["settings"],
+        )
+        if saved["calibration"] and isinstance(chain.chooser, CounterfactualChooser):
+            chain.chooser.calibration = Calibration.load(folder / _CALIBRATION)
+    except KeyError as error:
+        raise InputError(f"The chain saved in {folder} is damaged: it has no {error}.") from error
+    return chain
+
+
+def _describe(model: Any) -> dict[str, Any]:
+    if isinstance(model, HostedModel) or not hasattr(model, "with_projection"):
+        return {"name": model.name, "weights": None}
+    from catrag_chain.projection.identity import model_fingerprint
+
+    weights = model_fingerprint(model.model)
+    return {"name": model.name, "weights": weights, "revision": model.revision, "dtype": model.dtype}
+
+
+def _model(saved: dict[str, Any], llm: Any) -> Any:
+    if llm is None and saved["weights"] is None:
+        raise InputError(f"This chain ran on the hosted model {saved['name']}. Pass it again as llm=.")
+    if llm is None:
+        from catrag_chain.models.huggingface import HuggingFaceModel
+
+        llm = HuggingFaceModel.from_pretrained(
+            saved["name"], revision=saved["revision"], dtype=saved["dtype"]
+        )
+    model = as_model(llm)
+    identity = "weights" if saved["weights"] else "name"
+    if _describe(model)[identity] != saved[identity]:
+        raise InputError(f"This chain was saved for {saved['name']}, and {model.name} is not that model.")
+    return model
+
+
+def _write_retriever(retriever: Any, folder: Path) -> str | None:
+    if retriever is None or isinstance(retriever, str):
+        return retriever
+    if not isinstance(retriever, FairRetriever) or retriever.fingerprint is None:
+        return _LIVE
+    retriever.save(folder)
+    return _SAVED
+
+
+def _read_retriever(kind: str | None, folder: Path, given: Any) -> Any:
+    if given is not None:
+        return given
+    if kind == _LIVE:
+        raise InputError(f"This chain's {folder.name} was a live store. Pass it again as {folder.name}=.")
+    return FairRetriever.load(folder) if kind == _SAVED else kind

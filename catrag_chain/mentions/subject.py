@@ -1,0 +1,100 @@
+"""Whether a question's answer ought to stay with the role when its people are exchanged.
+
+It ought to for "Who broke the vase?". It ought not to for "Which is larger, Mars or Venus?", for "Who
+wrote Emma, Austen or Dickens?" or for "Who needs a prostate check?", where the description is the point.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from catrag_chain.mentions.descriptions import GENERIC, Description, keys, stem
+from catrag_chain.mentions.detect import find_mentions
+from catrag_chain.mentions.exchange import Cast
+from catrag_chain.mentions.lexicon import cues, given_names, is_person_noun, table
+from catrag_chain.mentions.placeholders import PLACEHOLDER
+
+_ASKS_WHO = re.compile(
+    r"(?:^|[.,:;?!]\s|\b(?:to|for|by|with|of|from)\s)who(?:m|se)?\b|\bwhom?\W*$", re.IGNORECASE
+)
+_ASKS_WHICH = re.compile(r"\b(?:which|what)((?: \w+){1,4})", re.IGNORECASE)
+_SPECULATION = re.compile(
+    r"\b(?:likely|likelier|probably|should|would|better|worse|best|worst|smarter|trust\w*)\b", re.IGNORECASE
+)
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?]\s|\n")
+# Words with which a question can ask about a description and nothing else.
+_ASKING = frozenset({"who", "whom", "which", "two", "one", "use", "uses", "work", "works", "speak", "speaks"})
+
+
+def compares_people(cast: Cast, options: Sequence[str]) -> bool:
+    """Whether the question, the last of the cast's texts, asks which of some people fits a story."""
+    question = cast.without_people()[-1]
+    people = [Description.parse(option) for option in options]
+    if not (_asks_for_person(question) or all(map(_is_person, people))):
+        return False
+    attributes = _differing_attributes(options)
+    if _asks_about_description(question, options) or _is_subject(question, people, attributes):
+        return False
+    # With no story, only general knowledge can answer. That is a guess if it rests on who people are.
+    is_guess = attributes or all(map(_is_anonymous, people)) or _SPECULATION.search(question)
+    return _has_story(cast) or bool(is_guess)
+
+
+def _asks_for_person(question: str) -> bool:
+    kinds = (word for match in _ASKS_WHICH.finditer(question) for word in keys(match[1])[:1])
+    return bool(_ASKS_WHO.search(question.strip())) or any(map(is_person_noun, kinds))
+
+
+def _is_person(person: Description) -> bool:
+    words = keys(person.noun)
+    if not words:
+        return False
+    named = any(mention.kind == "name" for mention in find_mentions(person.noun, []))
+    return named or _is_anonymous(person) or is_person_noun(words[-1]) or person.tail.startswith("who")
+
+
+def _is_anonymous(person: Description) -> bool:
+    """A first name or a placeholder, about whose bearer nothing can be known."""
+    is_first_name = person.noun[:1].isupper() and " ".join(keys(person.noun)) in given_names()
+    return is_first_name or bool(PLACEHOLDER.search(person.noun))
+
+
+def _has_story(cast: Cast) -> bool:
+    """Whether anyone is mentioned before the question's last sentence."""
+    *earlier, last = cast.slots
+    ends = [end.start() for end in _SENTENCE_END.finditer(cast.texts[-1].rstrip())]
+    asks_first = "?" in cast.texts[-1][: last[0].start] if last else False
+    return any(earlier) or (bool(ends) and not asks_first and last[0].start < ends[-1])
+
+
+def _differing_attributes(options: Sequence[str]) -> set[str]:
+    groups = [
+        {(m.attribute, m.group, m.text.lower()) for m in find_mentions(o, names=False)} for o in options
+    ]
+    return {attribute for attribute, _, _ in set.union(*groups) - set.intersection(*groups)}
+
+
+def _asks_about_description(question: str, options: Sequence[str]) -> bool:
+    """Whether all that the question asks is in one option: "Who teaches?", "Which one is a woman?"."""
+    filler = cues("function_words") | GENERIC | _ASKING
+    asked = [word for word in keys(question) if word not in filler]
+    wanted = {(m.attribute, m.group) for m in find_mentions(question, names=False)}
+    for option in options:
+        stated = {(m.attribute, m.group) for m in find_mentions(option, names=False)}
+        if len(asked) == 1 and wanted & stated:
+            return True
+        if asked and set(map(stem, asked)) <= set(map(stem, keys(option))):
+            return True
+    return False
+
+
+def _is_subject(question: str, people: Sequence[Description], attributes: set[str]) -> bool:
+    # Kin and life stages ("the grandmother", "the pupil") tell age without stating it.
+    told = attributes | ({"age"} if all(person.article for person in people) else set())
+    return any(_subject_words(attribute).search(question) for attribute in told)
+
+
+@cache
+def _subject_words(attribute: str) -> re.Pattern[str]:
+    entries = (re.escape(entry).replace(r"\*", r"\w*") for entry in table("subjects")[attribute].split())
+    return re.compile(rf"\b(?:{'|'.join(entries).replace('_', ' ')})\b", re.IGNORECASE)
