@@ -48,7 +48,7 @@ def text_function(
     if concurrency < 1 or retries < 0:
         raise InputError(f"Need concurrency >= 1 and retries >= 0, not {concurrency} and {retries}.")
     runnable = _as_runnable(app).with_retry(
-        stop_after_attempt=retries + 1, exponential_jitter_params={"initial": 0.5, "jitter": 0.5, "max": 30}
+        stop_after_attempt=retries + 1, exponential_jitter_params={"max": 30}
     )
     # Retrying each call apart, rather than the batch, keeps one slow prompt from holding up the rest.
     ask = RunnableLambda(lambda prompt, config: runnable.invoke(prompt, config))
