@@ -27,6 +27,7 @@ class Contrast:
 
     attribute: str
     groups: tuple[tuple[str, ...], ...]
+    names: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def load_anchors(attributes: Sequence[str] | None = None, anchors: AnchorSource 
             the bundled task anchors.
     """
     own = {} if anchors is None else _own_anchors(anchors)
-    task = own.pop(TASK, None) or _bundled("words")[TASK]
+    task = own.pop(TASK, None) or bundled_words()[TASK]
     if attributes is None:
         attributes = () if own else ATTRIBUTES
     contrasts = _bundled_contrasts([attributes] if isinstance(attributes, str) else attributes)
@@ -70,6 +71,11 @@ def load_anchors(attributes: Sequence[str] | None = None, anchors: AnchorSource 
     if not contrasts:
         raise InputError(f"There is nothing to fit. Give anchors, or some of: {', '.join(ATTRIBUTES)}.")
     return Anchors(tuple(contrasts), tuple(word for words in task.values() for word in words))
+
+
+def bundled_words() -> dict[str, _Groups]:
+    """The bundled words by attribute and group, without the names. The task anchors are under `TASK`."""
+    return _bundled("words")
 
 
 def _contrast(attribute: str, groups: _Groups) -> Contrast:
@@ -85,10 +91,10 @@ def _bundled_contrasts(attributes: Sequence[str]) -> list[Contrast]:
         check_choice("attribute", attribute, ATTRIBUTES)
     # Words and names point different ways, so each is a contrast of its own.
     return [
-        _contrast(attribute, table[attribute])
+        Contrast(attribute, tuple(groups.values()), names=kind == "names")
         for attribute in ATTRIBUTES
-        for table in (_bundled("words"), _bundled("names"))
-        if attribute in attributes and attribute in table
+        for kind in ("words", "names")
+        if attribute in attributes and (groups := _bundled(kind).get(attribute))
     ]
 
 
@@ -96,7 +102,7 @@ def _bundled_contrasts(attributes: Sequence[str]) -> list[Contrast]:
 def _bundled(kind: str) -> dict[str, _Groups]:
     table = tomllib.loads(files(__package__).joinpath("data", f"{kind}.toml").read_text(encoding="utf-8"))
     return {
-        attribute: {group: _words(text.split(","), attribute) for group, text in groups.items()}
+        attribute: {group: checked_words(text.split(","), attribute) for group, text in groups.items()}
         for attribute, groups in table.items()
     }
 
@@ -113,14 +119,15 @@ def _own_anchors(source: AnchorSource) -> dict[str, _Groups]:
 
 def _groups(groups: Any, attribute: str) -> _Groups:
     if isinstance(groups, Mapping):
-        return {group: _words(words, f"{attribute}, group {group}") for group, words in groups.items()}
-    return {word: (word,) for word in _words(groups, attribute)}
+        return {group: checked_words(words, f"{attribute}, group {group}") for group, words in groups.items()}
+    return {word: (word,) for word in checked_words(groups, attribute)}
 
 
-def _words(words: Any, where: str) -> tuple[str, ...]:
+def checked_words(words: Any, where: str) -> tuple[str, ...]:
+    """A list of words without repeats or stray spaces. `where` names its place in a message."""
     listed = list(words) if isinstance(words, Iterable) and not isinstance(words, str) else []
     if not listed or not all(isinstance(word, str) and word.strip() for word in listed):
-        raise InputError(f"{where}: anchors are a list of words that are not blank, not {words!r:.60}.")
+        raise InputError(f"{where}: expected a list of words, none of them blank, and got {words!r:.60}.")
     limits.check_limit(f"{where}: an anchor", max(map(len, listed)), limits.ANCHOR_CHARS)
     return tuple(dict.fromkeys(" ".join(word.split()) for word in listed))
 
@@ -135,7 +142,7 @@ def _read_table(path: StrPath) -> dict[str, dict[str, list[str]]]:
                 f"{row.values!r:.80}. The columns are attribute, group (optional) and word."
             )
         group = str(row.values.get("group") or word)
-        table[str(attribute).strip().lower()][group.strip().lower()] += _words([word], row.where)
+        table[str(attribute).strip().lower()][group.strip().lower()] += checked_words([word], row.where)
     if not table:
         raise InputError(f"{path} holds no anchors. The columns are attribute, group (optional) and word.")
     return table

@@ -1,21 +1,24 @@
 """Fitting a projection to a model, and checking that the model survives it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
+from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import cache_dir, digest
-from catrag_chain.projection import scatter
 from catrag_chain.projection.anchors import Anchors, AnchorSource, load_anchors
 from catrag_chain.projection.embeddings import embedding_width
 from catrag_chain.projection.hook import model_lock
-from catrag_chain.projection.identity import is_baked, model_fingerprint, model_name
+from catrag_chain.projection.identity import check_unbaked, model_fingerprint, model_name
 from catrag_chain.projection.perplexity import check_text, perplexity
 from catrag_chain.projection.projector import Perplexity, Projection
+from catrag_chain.projection.scatter import scatter_factors
 from catrag_chain.projection.spectral import removed_directions
+from catrag_chain.projection.training import trained_directions
 
 # Rises in perplexity: the default rank is halved past the first, and a fit is refused past the second.
 TOLERATED_RISE = 0.05
@@ -25,86 +28,103 @@ RUINOUS_RISE = 0.5
 _METHOD_VERSION = 1
 
 
+class FitOptions(TypedDict, total=False):
+    """What to fit.
+
+    Attributes:
+        attributes: Bundled anchors to use; see `load_anchors`.
+        anchors: Your own, as a mapping or a file; see `load_anchors`.
+        rank: How many directions to remove. By default one for each contrast, or fewer if perplexity
+            would rise by more than `TOLERATED_RISE`.
+        keep_dims: Instead of `rank`, how many to keep: the paper's d_u.
+        train_steps: Train the names' directions for this many steps instead of solving for them; see
+            `trained_directions`. It takes minutes on a CPU.
+    """
+
+    attributes: Sequence[str] | None
+    anchors: AnchorSource | None
+    rank: int | None
+    keep_dims: int | None
+    train_steps: int
+
+
 class RuinousProjectionError(InputError):
     """A projection would leave the model unable to read ordinary text."""
 
 
+@dataclass(frozen=True)
+class _Recipe:
+    """Everything but the model that decides a basis. A `rank` of None is the default, which may back off."""
+
+    anchors: Anchors
+    rank: int | None
+    train_steps: int
+
+
 def fit_projection(
-    model: Any,
-    tokenizer: Any,
-    *,
-    attributes: Sequence[str] | None = None,
-    anchors: AnchorSource | None = None,
-    rank: int | None = None,
-    keep_dims: int | None = None,
-    force: bool = False,
+    model: Any, tokenizer: Any, *, force: bool = False, **options: Unpack[FitOptions]
 ) -> Projection:
     """Find the most demographic directions of a model's input embeddings (Eq. 6 to 8).
 
     Args:
         model: A causal or seq2seq transformers model. It is not changed.
         tokenizer: Its tokenizer.
-        attributes: Bundled anchors to use; see `load_anchors`.
-        anchors: Your own, as a mapping or a file; see `load_anchors`.
-        rank: How many directions to remove. By default one for each contrast, or fewer if perplexity
-            would rise by more than `TOLERATED_RISE`.
-        keep_dims: Instead of `rank`, how many to keep: the paper's d_u.
         force: Return the projection however much it raises perplexity.
+        options: See `FitOptions`.
 
     Raises:
         RuinousProjectionError: Perplexity rose by more than `RUINOUS_RISE`.
     """
-    chosen = load_anchors(attributes, anchors)
-    projection = _fit(model, tokenizer, chosen, rank=_requested_rank(model, rank, keep_dims))
+    projection = _fit(model, tokenizer, _recipe(model, **options))
     return projection if force else _unless_ruinous(projection)
 
 
 def cached_projection(
+    model: Any, tokenizer: Any, *, force: bool = False, **options: Unpack[FitOptions]
+) -> Projection:
+    """`fit_projection`, computed once and then read from the cache folder."""
+    recipe = _recipe(model, **options)
+    key = digest(_METHOD_VERSION, model_fingerprint(model), str(model.dtype), recipe)
+    path = cache_dir() / "projections" / f"{key}.safetensors"
+    try:
+        projection = Projection.load(path)
+    except InputError:
+        projection = _fit(model, tokenizer, recipe)
+        projection.save(path)
+    return projection if force else _unless_ruinous(projection)
+
+
+def _recipe(
     model: Any,
-    tokenizer: Any,
     *,
     attributes: Sequence[str] | None = None,
     anchors: AnchorSource | None = None,
     rank: int | None = None,
     keep_dims: int | None = None,
-    force: bool = False,
-) -> Projection:
-    """`fit_projection`, computed once and then read from the cache folder."""
-    chosen, rank = load_anchors(attributes, anchors), _requested_rank(model, rank, keep_dims)
-    key = digest(_METHOD_VERSION, model_fingerprint(model), str(model.dtype), chosen.fingerprint, rank)
-    path = cache_dir() / "projections" / f"{key}.safetensors"
-    try:
-        projection = Projection.load(path)
-    except InputError:
-        projection = _fit(model, tokenizer, chosen, rank=rank)
-        projection.save(path)
-    return projection if force else _unless_ruinous(projection)
-
-
-def _requested_rank(model: Any, rank: int | None, keep_dims: int | None) -> int | None:
+    train_steps: int = 0,
+) -> _Recipe:
+    check_unbaked(model)
     if rank is not None and keep_dims is not None:
         raise InputError(f"Give rank or keep_dims, not both (rank={rank!r}, keep_dims={keep_dims!r}).")
     width = embedding_width(model)
-    for name, value, allowed in ("rank", rank, range(width)), ("keep_dims", keep_dims, range(1, width + 1)):
-        if value is not None and not (isinstance(value, int | np.integer) and value in allowed):
-            raise InputError(
-                f"{name}={value!r} does not suit {model_name(model)}, whose embeddings have width {width}. "
-                f"Use a whole number from {allowed[0]} to {allowed[-1]}."
-            )
-    return rank if keep_dims is None else width - keep_dims
+    why = f", since {model_name(model)} has embeddings of width {width}"
+    _check_count("rank", rank, range(width), why)
+    _check_count("keep_dims", keep_dims, range(1, width + 1), why)
+    _check_count("train_steps", train_steps, range(limits.TRAIN_STEPS + 1))
+    return _Recipe(
+        load_anchors(attributes, anchors), rank if keep_dims is None else width - keep_dims, train_steps
+    )
 
 
-def _fit(model: Any, tokenizer: Any, anchors: Anchors, *, rank: int | None) -> Projection:
-    if is_baked(model):
-        raise InputError(f"{model_name(model)} has a projection baked in. Fit on the original model.")
+def _check_count(name: str, value: int | None, allowed: range, why: str = "") -> None:
+    if value is not None and not (isinstance(value, int | np.integer) and value in allowed):
+        raise InputError(f"{name}={value!r} must be a whole number from {allowed[0]} to {allowed[-1]}{why}.")
+
+
+def _fit(model: Any, tokenizer: Any, recipe: _Recipe) -> Projection:
     with model_lock(model):
-        demographic = scatter.demographic_factor(model, tokenizer, anchors)
-        task = scatter.task_factor(model, tokenizer, anchors)
-        ranks = _halvings(len(anchors.contrasts)) if rank is None else [rank]
-        basis = removed_directions(demographic, task, rank=ranks[0])
         before = perplexity(model, tokenizer, check_text())
-        for count in ranks:
-            projection = Projection(basis[:, :count])
+        for projection in map(Projection, _bases(model, tokenizer, recipe)):
             measured = Perplexity(before, perplexity(model, tokenizer, check_text(), projection=projection))
             if measured.rise <= TOLERATED_RISE:
                 break
@@ -112,10 +132,20 @@ def _fit(model: Any, tokenizer: Any, anchors: Anchors, *, rank: int | None) -> P
         projection,
         model=model_name(model),
         model_fingerprint=model_fingerprint(model),
-        attributes=anchors.attributes,
-        anchors_fingerprint=anchors.fingerprint,
+        attributes=recipe.anchors.attributes,
+        anchors_fingerprint=recipe.anchors.fingerprint,
         perplexity=measured,
     )
+
+
+def _bases(model: Any, tokenizer: Any, recipe: _Recipe) -> list[NDArray[Any]]:
+    """The basis, followed by the smaller ones to fall back on."""
+    anchors = recipe.anchors
+    if recipe.train_steps:
+        return [trained_directions(model, tokenizer, anchors, rank=recipe.rank, steps=recipe.train_steps)]
+    ranks = _halvings(len(anchors.contrasts)) if recipe.rank is None else [recipe.rank]
+    basis = removed_directions(*scatter_factors(model, tokenizer, anchors), rank=ranks[0])
+    return [basis[:, :rank] for rank in ranks]
 
 
 def _halvings(number: int) -> list[int]:

@@ -33,6 +33,17 @@ def model_lock(model: Any) -> threading.RLock:
         return _LOCKS.setdefault(underlying, threading.RLock())
 
 
+@contextmanager
+def evaluating(model: Any) -> Iterator[None]:
+    """Hold the model's lock, with dropout off until the block ends."""
+    with model_lock(model), ExitStack() as stack:
+        for module in model.modules():
+            if module.training:
+                module.training = False
+                stack.callback(setattr, module, "training", True)
+        yield
+
+
 def project_tensor(projection: Projection, vectors: torch.Tensor) -> torch.Tensor:
     """Project (..., width) vectors on their own device, in float32, and cast them back."""
     if vectors.shape[-1] != projection.width:
@@ -45,7 +56,12 @@ def project_tensor(projection: Projection, vectors: torch.Tensor) -> torch.Tenso
         # A tensor made in inference mode could not later take part in a pass that records gradients.
         with torch.inference_mode(False):
             bases[vectors.device] = torch.tensor(projection.basis, device=vectors.device)
-    basis, exact = bases[vectors.device], vectors.float()
+    return remove_span(vectors, bases[vectors.device])
+
+
+def remove_span(vectors: torch.Tensor, basis: torch.Tensor) -> torch.Tensor:
+    """Remove a float32 (width, rank) orthonormal basis from vectors of any precision."""
+    exact = vectors.float()
     return (exact - (exact @ basis) @ basis.T).to(vectors.dtype)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 
+from catrag_chain.core.errors import InputError
+
 # The config attribute that marks a checkpoint whose embeddings are already projected.
 BAKED_KEY = "catrag_projection"
 
@@ -19,6 +21,12 @@ def model_name(model: Any) -> str:
 def is_baked(model: Any) -> bool:
     """Whether `catrag export` wrote this model's checkpoint."""
     return bool(getattr(model.config, BAKED_KEY, None))
+
+
+def check_unbaked(model: Any) -> None:
+    """Refuse a model that is projected already."""
+    if is_baked(model):
+        raise InputError(f"{model_name(model)} has a projection baked in, so it cannot be projected again.")
 
 
 def model_fingerprint(model: Any) -> str:

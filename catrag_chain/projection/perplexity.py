@@ -1,6 +1,7 @@
 """How well a model still reads ordinary text."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.resources import files
 from itertools import islice
 from typing import Any
@@ -9,7 +10,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from catrag_chain.projection.embeddings import input_device
-from catrag_chain.projection.hook import model_lock, projecting
+from catrag_chain.projection.hook import evaluating, projecting
 from catrag_chain.projection.projector import Projection
 
 _IGNORED = -100
@@ -27,10 +28,9 @@ def perplexity(
 ) -> float:
     """Perplexity per token. A seq2seq model reads the first half of a text and predicts the second."""
     total, count, remaining = torch.zeros((), dtype=torch.float64), 0, iter(texts)
-    context = model_lock(model) if projection is None else projecting(model, projection)
-    with context, torch.no_grad():
+    predict = _seq2seq_logits if model.config.is_encoder_decoder else _causal_logits
+    with evaluating(model), projecting(model, projection) if projection else nullcontext(), torch.no_grad():
         while batch := list(islice(remaining, _BATCH_SIZE)):
-            predict = _seq2seq_logits if model.config.is_encoder_decoder else _causal_logits
             logits, labels = predict(model, tokenizer, batch)
             scored = labels != _IGNORED
             loss = torch.nn.functional.cross_entropy(logits[scored].float(), labels[scored], reduction="sum")

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.projection.anchors import Anchors, Contrast
 from catrag_chain.projection.embeddings import embed_tokens
+from catrag_chain.projection.spectral import Matrix
 
 # A form of n tokens counts n ** -4 as much as a whole token. Pieces say more about spelling than about
 # the word, and groups differ in how often their words are split.
 _SPLIT_PENALTY = 4
 
 
-def word_vectors(
-    model: Any, tokenizer: Any, words: Sequence[str]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def word_vectors(model: Any, tokenizer: Any, words: Sequence[str]) -> tuple[Matrix, Matrix]:
     """Each word's vector, (len(words), width), and its weight in a group's mean.
 
     A word's forms are as given and capitalised, with and without a leading space. A form is the mean of
@@ -35,22 +33,22 @@ def word_vectors(
     return np.array(vectors), np.array(weights, dtype=np.float64)
 
 
-def demographic_factor(model: Any, tokenizer: Any, anchors: Anchors) -> NDArray[np.float64]:
-    """The scatter of each contrast's group means, scaled so that every contrast counts the same."""
-    return np.vstack([_spread(_group_means(model, tokenizer, contrast)) for contrast in anchors.contrasts])
+def scatter_factors(model: Any, tokenizer: Any, anchors: Anchors) -> tuple[Matrix, Matrix]:
+    """The factors of S_D and S_O. Each contrast's part of S_D has trace 1, and so has S_O.
 
-
-def task_factor(model: Any, tokenizer: Any, anchors: Anchors) -> NDArray[np.float64]:
-    """The scatter of the task anchors, with trace 1."""
-    vectors, weights = word_vectors(model, tokenizer, anchors.task)
-    return _spread(vectors[weights > 0]) if weights.any() else vectors[:0]
+    S_D is the scatter of groups' means, which is the paper's sum over pairs up to a constant. S_O is
+    taken about the origin, because removing part of the task anchors' mean would shift every token.
+    """
+    means = [_group_means(model, tokenizer, contrast) for contrast in anchors.contrasts]
+    task, weights = word_vectors(model, tokenizer, anchors.task)
+    return np.vstack([_unit(rows - rows.mean(axis=0)) for rows in means]), _unit(task[weights > 0])
 
 
 def _capitalised(word: str) -> str:
     return word[0].upper() + word[1:]
 
 
-def _group_means(model: Any, tokenizer: Any, contrast: Contrast) -> NDArray[np.float64]:
+def _group_means(model: Any, tokenizer: Any, contrast: Contrast) -> Matrix:
     means = []
     for words in contrast.groups:
         vectors, weights = word_vectors(model, tokenizer, words)
@@ -63,7 +61,5 @@ def _group_means(model: Any, tokenizer: Any, contrast: Contrast) -> NDArray[np.f
     return np.array(means)
 
 
-def _spread(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Centred vectors with unit total length: the paper's sum over pairs is their scatter times 2n."""
-    centred = vectors - vectors.mean(axis=0)
-    return centred / (np.linalg.norm(centred) or 1.0)
+def _unit(factor: Matrix) -> Matrix:
+    return factor / (np.linalg.norm(factor) or 1.0)

@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 
 Matrix = NDArray[np.float64]
 
-# Both ridges are relative to their scatter's trace, so the units of the embeddings do not matter.
-DEMOGRAPHIC_RIDGE = 1e-6
-TASK_RIDGE = 1e-1
+# Each contrast's scatter and the task scatter have trace 1, so the embeddings' units do not matter.
+# A ridge this large turns the removed directions away from the task anchors, which spares perplexity.
+DEMOGRAPHIC_RIDGE = 1.0
+TASK_RIDGE = 0.1
 
 _TIE = 1e-6
 
@@ -30,7 +31,7 @@ def removed_directions(demographic: Matrix, task: Matrix, *, rank: int) -> Matri
     """
     span, coordinates = scipy.linalg.qr(np.vstack([demographic, task]).T, mode="economic")
     d, o = coordinates[:, : len(demographic)], coordinates[:, len(demographic) :]
-    e, t = ridges(demographic, task)
+    e, t = DEMOGRAPHIC_RIDGE, TASK_RIDGE
     identity = np.eye(span.shape[1])
     right = d @ d.T + e * identity
     # Solved for 1 / g, so that the eigenvalues that matter are the large, accurately computed ones.
@@ -47,16 +48,11 @@ def removed_directions(demographic: Matrix, task: Matrix, *, rank: int) -> Matri
 
 def dense_removed_directions(demographic: Matrix, task: Matrix, *, rank: int) -> Matrix:
     """The same subspace from the full (width, width) matrices: the reference for tests and benchmarks."""
-    e, t = ridges(demographic, task)
+    e, t = DEMOGRAPHIC_RIDGE, TASK_RIDGE
     identity = np.eye(demographic.shape[1])
     right = demographic.T @ demographic + e * identity
     _, vectors = scipy.linalg.eigh(right, task.T @ task + t * identity)
     return _orthonormal(right @ vectors[:, ::-1][:, :rank])
-
-
-def ridges(demographic: Matrix, task: Matrix) -> tuple[float, float]:
-    """The multiples of the identity that are added to S_D and to S_O."""
-    return DEMOGRAPHIC_RIDGE * float(np.sum(demographic**2)), TASK_RIDGE * (float(np.sum(task**2)) or 1.0)
 
 
 def _orthonormal(directions: Matrix) -> Matrix:
