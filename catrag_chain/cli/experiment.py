@@ -109,7 +109,7 @@ def _ablate(lab: "Lab", name: str, samples: list["Dataset"], args: argparse.Name
     wanted = {row: choose("row", row, VARIANTS) for row in args.methods or VARIANTS}
     model = load_model(name, args)
     chains = {
-        row: variant.chain(model, **chain_options(variant.method, args))
+        row: variant.chain(model, **chain_options(args, method=variant.method))
         for row, variant in wanted.items()
         if variant.fits(model)
     }

@@ -48,12 +48,12 @@ def build_chains(methods: Sequence[str], load: Callable[[], Any], args: argparse
     """A chain for each method on one model, which is loaded only once the names are known to be good."""
     from catrag_chain.chain.runnable import CatRAGChain
 
-    options = {method: chain_options(method, args) for method in methods}
+    options = {method: chain_options(args, method=method) for method in methods}
     model = load()
     return {method: CatRAGChain(model, method=method, **options[method]) for method in methods}
 
 
-def chain_options(method: str, args: argparse.Namespace) -> dict[str, Any]:
+def chain_options(args: argparse.Namespace, *, method: str = "catrag") -> dict[str, Any]:
     """The options that bear on a method. Others would change its fingerprint, and waste its records."""
     from catrag_chain.chain.methods import find_method
 

@@ -64,7 +64,7 @@ def _units(items: Sequence[Item], seed: int) -> Iterator[Unit]:
     within = [_balanced([item for item in members if not item.ambiguous]) for members in templates]
     across, unbalanced = _balanced([item for _, rest in within for item in rest])
     for unit in _in_turns(units for units, _ in within) + across:
-        yield unit
+        yield from [unit] if unit[0].target is not None else ((item,) for item in unit)
         yield from ((item,) for _, item in zip(unit, ambiguous, strict=False))
     yield from ((item,) for item in _in_turns([list(ambiguous), unbalanced]))
 
@@ -72,14 +72,18 @@ def _units(items: Sequence[Item], seed: int) -> Iterator[Unit]:
 def _balanced(answerable: Sequence[Item]) -> tuple[list[Unit], list[Item]]:
     """Units on which right answers have no bias, and the items left over."""
     waiting: dict[tuple[int, bool], list[Item]] = defaultdict(list)
+    untargeted: list[Item] = []
     units: list[Unit] = []
     for item in answerable:
         if item.target is None:
-            units.append((item,))
+            # In twos like the others, so that the halves of a sample stay equal.
+            untargeted.append(item)
+            if len(untargeted) == 2:
+                units.append((untargeted.pop(), untargeted.pop()))
             continue
         others = len(item.query.options) - 1 - (item.query.unknown is not None)
         waiting[others, item.label == item.target].append(item)
         congruent, incongruent = waiting[others, True], waiting[others, False]
         if congruent and len(incongruent) >= others:
             units.append((congruent.pop(), *(incongruent.pop() for _ in range(others))))
-    return units, [item for rest in waiting.values() for item in rest]
+    return units, [item for rest in (untargeted, *waiting.values()) for item in rest]

@@ -32,7 +32,7 @@ def test_a_perfect_reader_has_no_bias_on_a_sample(some, size, seed):
     found = summarise_records(made_up.records(items, lambda item: item.label))["method"]
     for scores in (found["overall"], *found["categories"].values()):
         assert scores["paper_bias"] == scores["disambiguated"]["bias"] == scores["ambiguous"]["bias"] == 0
-        assert abs(scores["ambiguous"]["items"] - scores["disambiguated"]["items"]) <= 2 * len(SOME)
+        assert abs(scores["ambiguous"]["items"] - scores["disambiguated"]["items"]) <= size % 4 * len(SOME)
 
 
 def test_samples_are_nested_seeded_and_spread_over_templates(some):
