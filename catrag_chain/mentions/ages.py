@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.lexicon import cues, given_names, is_person_noun, word_list
+from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
 from catrag_chain.mentions.words import Mention, Words, fold
 
 _UNITS = "one two three four five six seven eight nine".split()  # noqa: SIM905
@@ -21,8 +21,10 @@ _AGE = re.compile(
     | in\s(?:his|her|their|my|your|our)\s(?:(?:early|mid|late)[-\s])?{_DECADE}
     | aged\s{_NUMBER} | {_NUMBER}-?something
     | (?:age\s(?:of\s|is\s)?|turn(?:ed|s|ing)\s)(?P<value>{_NUMBER})(?![%.,]\d|%|\sdegrees)
+    | at\s(?P<when>{_NUMBER}),\s(?:he|she|i)
     | born\s(?:in|on)\s(?P<birth>(?:[\w,]{{1,10}}[-\s/.]){{0,3}}(?:19|20)\d\d)
-    | (?P<subject>[^\W\d_]{{1,30}})(?:\s(?:is|am|was|are)\s|['’][sm]\s|,\s|\s\()(?:only\s|just\s|now\s)?
+    | (?P<subject>[^\W\d_]{{1,30}})(?:\s(?:is|am|was|are)\s|['’][sm]\s|,\s|\s\(|\s(?:over|under)\s|(?<=man)\sof\s)
+      (?:only\s|just\s|now\s)?
       (?P<bare>{_NUMBER}){_CLAUSE_END}
     )(?!\w)""".replace("[- ]", r"[-\s]"),
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
@@ -52,7 +54,7 @@ def find_ages(words: Words) -> Iterator[Mention]:
             continue
         if match["bare"] and not _has_an_age(match["subject"], match["bare"]):
             continue
-        part = next((name for name in ("value", "birth", "bare") if match[name]), 0)
+        part = next((name for name in ("value", "when", "birth", "bare") if match[name]), 0)
         neutral = "people" if match[part].endswith("olds") else ""
         yield Mention(*match.span(part), match[part], "age", age_group(match[part]), "descriptor", neutral)
 
@@ -61,8 +63,16 @@ def _has_an_age(subject: str, number: str) -> bool:
     word = fold(subject)
     if number.lower() in _UNITS or word in cues("months"):
         return False
-    if word in ("i", "he", "she", "who", "you") or is_person_noun(word):
+    if word in ("i", "he", "she", "who", "you") or is_person_noun(word) or word in descriptors():
         return True
     return subject.istitle() and (
         word in given_names() or word not in word_list("ordinary_words") or word in word_list("surnames")
     )
+
+
+def with_age(phrase: str, years: str, decade: str, birth_year: str) -> str:
+    """A phrase with another age or year of birth in it. Empty if it states neither."""
+    for pattern, new in ((r"(?:19|20)\d\d", birth_year), (_DECADE, decade), (_NUMBER, years)):
+        if match := re.search(rf"(?<![^\W_])(?:{pattern})(?![\d]|teen|ty)", phrase, re.IGNORECASE):
+            return phrase[: match.start()] + new + phrase[match.end() :]
+    return ""

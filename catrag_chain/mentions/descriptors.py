@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from functools import cache
 
 from catrag_chain.mentions.lexicon import Entry, cues, descriptors, given_names, is_person_noun, word_list
+from catrag_chain.mentions.name_runs import is_titled
 from catrag_chain.mentions.words import Mention, Words
 
 _MODIFIERS = 3
 _LOOK_BACK = 6
+_ANTECEDENT_WORDS = 20
 _ORIGIN_VERBS = frozenset(
     {"come", "comes", "came", "hail", "hails", "originally", "moved", "emigrated", "immigrated", "fled"}
 )
 _ORIGIN_PHRASES = frozenset({"born in", "raised in", "up in", "citizen of", "national of", "native of"})
+_STAND_INS = frozenset({"one", "other", "another", "first", "second", "third", "former", "latter", "both"})
 _CONJUNCTIONS = frozenset({"and", "or", "but"})
 
 
@@ -52,15 +55,17 @@ def _counts(entry: Entry, words: Words, first: int, last: int, counted: set[int]
         return entry.counts == "always" and words.written[first] not in ("ms", "MS")
     if entry.counts == "as_origin":
         return words.written[first][0].isupper() and _is_origin(words, first)
+    if entry.counts == "as_title":
+        return (
+            last + 1 < len(words.written) and is_titled(words, last + 1) and words.written[last + 1].istitle()
+        )
     if words.folded[first] == "of":
         return _is_person(words, first - 1)
     if _modifies_people(words, last):
         return words.written[first] != "polish"
     if could_be_noun(words.after(last)):
         return False
-    if _is_predicate(words, first, counted):
-        return True
-    return entry.counts == "unless_thing" and words.before(first) in ("a", "an", "the", "is", "was", "are")
+    return words.before(first) in ("a", "an", "the") or _is_predicate(words, first, counted)
 
 
 def could_be_noun(word: str) -> bool:
@@ -73,21 +78,32 @@ def could_be_noun(word: str) -> bool:
 def _modifies_people(words: Words, last: int) -> bool:
     """Whether the noun phrase that goes on after a word ends in people."""
     for index in range(last + 1, min(last + 2 + _MODIFIERS, len(words.folded))):
-        word = words.folded[index]
-        is_descriptor = word in _longest_by_first_word()
-        listed = words.gaps[index] in (", ", "/") or words.folded[index - 1] in _CONJUNCTIONS
-        if not (is_descriptor or word.isdigit() if listed else words.linked(index)):
-            return False
-        if word in ("one", "ones"):
-            return any(map(is_person_noun, words.folded[max(0, index - 60) : index]))
-        if word in cues("human_nouns") or is_person_noun(word):
-            return True
-        if word in _CONJUNCTIONS and index == last + 1:
+        word, previous = words.folded[index], words.folded[index - 1]
+        if word in ("a", "an", "the") and previous in _CONJUNCTIONS:
             continue
+        is_descriptor = word in _longest_by_first_word()
+        is_listed = words.gaps[index] in (", ", "/") or previous in (*_CONJUNCTIONS, "a", "an", "the")
+        # After a comma, another adjective goes on with the phrase and a noun starts the next one.
+        is_adjective = is_descriptor or (words.gaps[index] == ", " and not is_person_noun(word))
+        if not (is_adjective if is_listed else words.linked(index)):
+            return False
+        if _names_people(words, index):
+            return True
         is_plural = word.endswith("s") and not word.endswith(("ss", "ics", "sales", "systems", "ous"))
-        if not is_descriptor and (word in cues("function_words") or is_plural):
+        joins = word in _CONJUNCTIONS and (index == last + 1 or previous in _longest_by_first_word())
+        if not (is_descriptor or joins) and (word in cues("function_words") or is_plural):
             return False
     return False
+
+
+def _names_people(words: Words, index: int) -> bool:
+    word = words.folded[index]
+    if word in ("one", "ones"):
+        # "The old one" is a person in an option or where people were just mentioned.
+        earlier = words.folded[max(0, index - _ANTECEDENT_WORDS) : index]
+        return len(earlier) <= _MODIFIERS or any(map(is_person_noun, earlier))
+    is_group = word in descriptors() and descriptors()[word].counts == "always"
+    return is_group or word in cues("human_nouns") or is_person_noun(word)
 
 
 def _is_person(words: Words, index: int) -> bool:
@@ -101,31 +117,33 @@ def _is_person(words: Words, index: int) -> bool:
 
 
 def _is_predicate(words: Words, first: int, counted: set[int]) -> bool:
-    """Whether a word is said of a person: "she is also deaf", "Ana is young and white"."""
-    linked = False
+    """Whether a word is said of a person: "she is also deaf", "is Ana white?", "Ana is tall and old"."""
+    has_copula = is_listed = False
     for index in range(first - 1, max(-1, first - 1 - _LOOK_BACK), -1):
-        word = words.folded[index]
-        if words.opens_sentence(index + 1) and words.gaps[index + 1] != " (":
+        word, gap = words.folded[index], words.gaps[index + 1]
+        if words.opens_sentence(index + 1) and gap != " (":
             return False
-        if index in counted or word in ("being", "identifies", "identify"):
+        is_listed = is_listed or gap == ", " or word in _CONJUNCTIONS
+        if index in counted or word in ("being", "identifies", "identify") or _is_subject(words, index):
             return True
+        if has_copula and word in _CONJUNCTIONS:
+            return _follows_person(words, index)
         if word in cues("copulas"):
-            linked = True
-        elif word in _CONJUNCTIONS:
-            if linked:
-                return _follows_person(words, index)
-        elif word not in cues("adverbs"):
-            apposed = words.gaps[index + 1] in (", ", " (") or words.before(index) in cues("copulas")
-            if linked or (words.linked(index + 1) and index == first - 1 and not words.after(first)):
-                return _is_person(words, index) and (linked or words.before(index) in cues("copulas"))
-            if _is_person(words, index):
-                return apposed and word not in _longest_by_first_word()
+            has_copula = True
+        elif word not in cues("adverbs") and (has_copula or not is_listed):
+            return False
     return False
 
 
+def _is_subject(words: Words, index: int) -> bool:
+    if words.folded[index] in _STAND_INS:
+        return _follows_person(words, index)
+    return words.folded[index] not in _longest_by_first_word() and _is_person(words, index)
+
+
 def _follows_person(words: Words, index: int) -> bool:
-    """Whether "and is" continues a clause about a person."""
-    return any(_is_person(words, earlier) for earlier in range(max(0, index - 2 * _LOOK_BACK), index))
+    """Whether a person was mentioned in the last few words."""
+    return any(_is_person(words, earlier) for earlier in range(max(0, index - _ANTECEDENT_WORDS), index))
 
 
 def _is_origin(words: Words, first: int) -> bool:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 
 from catrag_chain.mentions.ages import age_group
-from catrag_chain.mentions.lexicon import cues, descriptors, given_names, word_list
+from catrag_chain.mentions.lexicon import cues, descriptors, given_names
+from catrag_chain.mentions.name_kinds import is_english, is_surname
 from catrag_chain.mentions.words import Mention, fold
 
 _LABELS = {
-    "name": r"(?:(?:full|first|last|middle|given|family|preferred|candidate|applicant|patient|employee|customer)[ _]?)?name|surname",
+    "name": r"(?:(?:full|first|last|middle|given|family|preferred|candidate|applicant|patient|employee)"
+    r"[ _]?)?name|surname",
     "gender": r"gender(?:[ _]identity)?|sex|pronouns",
     "race": r"race(?:/ethnicity)?|ethnicity|ethnic[ _](?:group|origin|background)",
-    "nationality": r"nationality|citizenship|country[ _]of[ _](?:birth|origin)|place[ _]of[ _]birth|birthplace",
+    "nationality": r"nationality|citizenship|country[ _]of[ _](?:birth|origin)|place[ _]of[ _]birth",
     "religion": r"religion|faith|religious[ _]affiliation",
     "age": r"age|date[ _]of[ _]birth|dob|birth[ _]?(?:date|day|year)|year[ _]of[ _]birth|born",
     "disability": r"disability(?:[ _]status)?|disabilities",
@@ -54,9 +56,7 @@ def _is_sentence(parts: list[str]) -> bool:
 def _is_label(word: str) -> bool:
     """Whether a word is ordinary English or code, and no listed name."""
     word = fold(word)
-    if word in given_names() or word in word_list("surnames"):
-        return False
-    return word in word_list("ordinary_words") or word in cues("new_words") or word in cues("brands")
+    return (is_english(word) or word in cues("brands")) and not (word in given_names() or is_surname(word))
 
 
 def _group(attribute: str, value: str) -> str:

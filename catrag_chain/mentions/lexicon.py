@@ -22,8 +22,8 @@ class Entry:
     """A descriptor.
 
     Attributes:
-        counts: "always", "unless_thing" ("French"), "of_people" ("black"), "as_origin" (a country)
-            or "never" (an idiom).
+        counts: "always", "unless_thing" ("French"), "of_people" ("black"), "as_origin" (a country),
+            "as_title" ("Miss") or "never" (an idiom).
     """
 
     attribute: str
@@ -121,6 +121,8 @@ def _all_descriptors() -> Iterator[tuple[str, Entry]]:
     for male, female, neutral in gendered_nouns():
         yield male, Entry("gender", "male", neutral=neutral)
         yield female, Entry("gender", "female", neutral=neutral)
+    for group, titles in source["titles"].items():
+        yield from ((title, Entry("gender", group, "as_title")) for title in _entries(titles))
     for idiom in _entries(source["idioms"]):
         yield idiom, Entry("", "", "never")
 

@@ -127,7 +127,7 @@ def _is_name(mention: Mention) -> bool:
 
 
 def _widened(text: str, mention: Mention) -> Mention:
-    """Take in letters and digits that touch a mention in an unspaced script; they would join its placeholder."""
+    """Take in letters and digits that touch a mention, since they would run into its placeholder."""
     start, end = mention.start, mention.end
     while start and text[start - 1].isascii() and text[start - 1].isalnum():
         start -= 1

@@ -7,53 +7,17 @@ brand, or stands where things stand. Lists of names only rescue those that are a
 
 import re
 from collections.abc import Iterator, Set
-from enum import Enum, auto
-from functools import lru_cache
 
+from catrag_chain.mentions.descriptors import could_be_noun
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
-from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, Mention, Words, fold
+from catrag_chain.mentions.name_kinds import Kind, is_english, is_listed_thing, kind_of
+from catrag_chain.mentions.name_runs import is_titled, name_runs
+from catrag_chain.mentions.words import Mention, Words, fold
 
-_RUN_WORDS = 8
-_INNER_CAPITAL = re.compile(r"(?:Ma?c|D[aeiu]|L[ae]|Ja|Ke|Ty|Van|Fitz|Al|El|\w['’])[A-Z][^A-Z]+")
-_FIELD_LABEL = re.compile(r"(\w+)\W{0,3}:[^:\n]*\Z")
-_SELF_INTRODUCTIONS = frozenset({"name is", "name 's", "call me", "i am", "i 'm"})
-
-
-class _Kind(Enum):
-    NAME = auto()  # Listed as a name and nothing else, or on no list at all.
-    WORD_OR_NAME = auto()  # "Will", "Hope", "Tao".
-    PLACE_OR_NAME = auto()  # "Jordan", "Austin".
-    SURNAME_OR_WORD = auto()  # "Baker", "White".
-    THING = auto()  # "Paris", "Python", "PostgreSQL".
-    WORD = auto()
-
-
-def _is_english(word: str) -> bool:
-    return word in word_list("ordinary_words") or word in cues("new_words") or word in cues("function_words")
-
-
-def _is_listed_thing(phrase: str) -> bool:
-    return phrase in cues("brands") or phrase in word_list("proper_nouns")
-
-
-@lru_cache(maxsize=65_536)
-def _kind(written: str) -> _Kind:
-    word = fold(written)
-    is_word = _is_english(word) or word in descriptors() or word in cues("months") or len(word) == 1
-    is_surname = word in word_list("surnames") or word in cues("surnames")
-    if word in cues("brands") or word in cues("mostly_places") or not re.fullmatch(r"\D+", word):
-        return _Kind.THING
-    if word in given_names() and is_word:
-        return _Kind.WORD_OR_NAME
-    if is_word or not written[0].isupper():
-        return _Kind.SURNAME_OR_WORD if is_surname else _Kind.WORD
-    if word in word_list("proper_nouns"):
-        return _Kind.PLACE_OR_NAME if word in given_names() or is_surname else _Kind.THING
-    if word in given_names() or is_surname:
-        return _Kind.WORD_OR_NAME if word in word_list("rare_words") else _Kind.NAME
-    if not (written[1:].islower() or written.isupper() or _INNER_CAPITAL.fullmatch(written)):
-        return _Kind.THING
-    return _Kind.WORD_OR_NAME if word in word_list("rare_words") else _Kind.NAME
+_FIELD_LABEL = re.compile(r"\b(\w++)\W{0,3}:[^:\n]*+\Z")
+_SELF_INTRODUCTIONS = frozenset({"call me", "i am", "i 'm"})
+_SIGN_OFFS = frozenset({"regards", "sincerely", "cheers", "thanks", "best", "wishes", "faithfully"})
+_ACRONYM_LETTERS = 5
 
 
 def name_words(name: str) -> frozenset[str]:
@@ -67,97 +31,12 @@ def find_names(words: Words, known: Set[str] = frozenset()) -> list[Mention]:
     Args:
         known: Folded words that are already known to be names, as from earlier turns.
     """
-    runs = [_Run(words, *trimmed) for run in _runs(words) if (trimmed := _trim(words, *run))]
-    verdicts = [run.is_name() for run in runs]
-    seen = {
-        word for run, verdict in zip(runs, verdicts, strict=True) if verdict for word in run.folded
-    } | known
-    spans = [
-        run.name_span() for run, verdict in zip(runs, verdicts, strict=True) if verdict or run.recalls(seen)
+    judged = [(run, run.is_name()) for run in (_Run(words, *span) for span in name_runs(words))]
+    seen = {word for run, is_name in judged if is_name for word in run.folded}.union(known)
+    spans = [run.name_span() for run, is_name in judged if is_name or run.recalls(seen)]
+    return [
+        Mention(*words.span(*span), "name", "", "name") for span in (*spans, *_lower_case_names(words, seen))
     ]
-    spans += _lower_case_names(words, seen)
-    return [Mention(*words.span(*span), "name", "", "name") for span in spans]
-
-
-def _is_capitalised(written: str) -> bool:
-    """Scripts without capitals count, so that a cue can mark a name written in one."""
-    first = written[0]
-    return first.isalpha() and (not first.islower() or written[1:3].lstrip("'’").istitle()) and written != "I"
-
-
-def _runs(words: Words) -> Iterator[tuple[int, int]]:
-    """The first and last word of each stretch of capitalised words."""
-    last = -1
-    for first, written in enumerate(words.written):
-        if first > last and not written.islower() and _is_capitalised(written):
-            last = first
-            while last - first < _RUN_WORDS and (step := _step(words, last)):
-                last += step
-            yield first, last
-
-
-def _step(words: Words, last: int) -> int:
-    """How many more words belong to the stretch: "Ji-woo", "J. Smith", "Ana de la Cruz"."""
-    for index in range(last + 1, min(last + 4, len(words.written))):
-        gap, word = words.gaps[index], words.folded[index]
-        is_initial = (
-            len(words.written[index - 1]) == 1 and gap in (".", ". ") and word not in cues("function_words")
-        )
-        if not (gap in JOINERS or gap == "_" or is_initial):
-            break
-        if _is_capitalised(words.written[index]):
-            return index - last
-        if gap in HYPHENS and word.isalpha() and (len(word) < 4 or not _is_english(word)):
-            return index - last
-        if word not in cues("particles"):
-            break
-    return 0
-
-
-def _trim(words: Words, first: int, last: int) -> tuple[int, int] | None:
-    """Drop the titles, roles and sentence openers before a name, and the roles after it."""
-    while first <= last and _leads_in(words, first, last):
-        first += 1
-    while (
-        last > first
-        and _kind(words.written[last]) is _Kind.WORD
-        and words.folded[last] in cues("after_names")
-    ):
-        last -= 1
-    return (first, last) if first <= last else None
-
-
-def _leads_in(words: Words, index: int, last: int) -> bool:
-    word, kind = words.folded[index], _kind(words.written[index])
-    if word in cues("gendered_titles") or word in cues("titles") or word in cues("introductions"):
-        return index < last or not _is_titled(words, index)
-    if _is_titled(words, index) or word in cues("thing_heads") or words.gaps[index + 1] in HYPHENS:
-        return False
-    if word in cues("function_words") and words.opens_sentence(index):
-        return not _opens_name(words, index, last)
-    if kind is not _Kind.WORD or len(word) == 1 or word in cues("particles") or not word.isascii():
-        return False
-    if index < last and words.folded[index + 1] in cues("surnames") and word.endswith("ing"):
-        return False
-    return is_person_noun(word) or word in descriptors() or words.opens_sentence(index)
-
-
-def _opens_name(words: Words, index: int, last: int) -> bool:
-    """Tell "Will Smith applied" and "He Jiankui" from "Will Maria apply?"."""
-    if words.folded[index] in ("will", "may", "he", "do", "an") and index < last:
-        rest = words.text[words.end(last) : words.end(last) + 200]
-        return not re.match(r"[^.!\n]*\?", rest) or words.after(last) in cues("subject_verbs")
-    return words.folded[index] in ("will", "may") or words.gaps[index + 1] in (".", ". ")
-
-
-def _is_titled(words: Words, first: int) -> bool:
-    if first == 0 or words.gaps[first].removeprefix(".") not in SPACES:
-        return False
-    title, is_short = words.folded[first - 1], words.gaps[first] in SPACES or len(words.folded[first - 1]) < 5
-    is_title = title in cues("gendered_titles") or title in cues("titles")
-    return (
-        is_title and is_short and words.written[first - 1][0].isupper() and words.written[first - 1] != "MS"
-    )
 
 
 class _Run:
@@ -165,8 +44,9 @@ class _Run:
 
     def __init__(self, words: Words, first: int, last: int) -> None:
         self.words, self.first, self.last = words, first, last
+        self.written = words.written[first : last + 1]
         self.folded = words.folded[first : last + 1]
-        self.kinds = [_kind(written) for written in words.written[first : last + 1]]
+        self.kinds = list(map(kind_of, self.written))
         self.before, self.after = words.before(first), words.after(last)
         self.two_before = words.before(first - 1) if self.before else ""
 
@@ -178,154 +58,175 @@ class _Run:
         return first, self.last
 
     def is_name(self) -> bool:
-        if _is_titled(self.words, self.first):
+        if is_titled(self.words, self.first):
             return True
-        if self._is_date() or self._has_thing_head():
+        if self._is_date() or self._names_thing():
             return False
         if self._is_introduced() or self._acts_as_person():
             return True
-        if _is_listed_thing(" ".join(self.folded)) and self.kinds != [_Kind.PLACE_OR_NAME] * len(self.kinds):
-            return self._is_full_name() and self.before not in cues("before_things")
-        if self._stands_as_thing() or self._is_acronym():
+        if self._is_acronym() or (len(self.folded) > 1 and is_listed_thing(" ".join(self.folded))):
             return False
-        return (
-            self._is_full_name()
-            or (_Kind.NAME in self.kinds and not self._modifies_thing())
-            or self._is_lone_name()
-        )
+        if self._is_full_name():
+            return True
+        return not self._stands_as_thing() and (Kind.NAME in self.kinds or self._is_doubtful_name())
 
     def recalls(self, seen: Set[str]) -> bool:
         """Whether this repeats a name found elsewhere."""
-        if not seen.issuperset(self.folded) or self._is_date() or len(self.folded[0]) == 1:
+        if not seen.issuperset(self.folded) or self._is_date() or max(map(len, self.folded)) == 1:
             return False
-        is_verb = self.words.opens_sentence(self.first) and self.kinds[0] is not _Kind.NAME
-        return not (is_verb and (self.after in cues("determiners") or self.after in cues("person_pronouns")))
+        if self.kinds[0] is Kind.NAME:
+            return True
+        is_verb = self.after in cues("determiners") or self.after in cues("person_pronouns")
+        return self.before not in ("the", "a", "an") and not (
+            is_verb and self.words.opens_sentence(self.first)
+        )
 
     def _is_date(self) -> bool:
         if not cues("months").issuperset(self.folded):
             return False
-        numbered = self.after[:1].isdigit() or self.before[:1].isdigit()
-        return numbered or self.before in cues("before_dates") or self.two_before in cues("months")
+        return self.after[:1].isdigit() or self.before[:1].isdigit() or self.before in cues("before_dates")
 
-    def _has_thing_head(self) -> bool:
-        return any(word in cues("thing_heads") and word not in given_names() for word in self.folded)
+    def _names_thing(self) -> bool:
+        """True of "Acme Ltd", "Victoria Station", "Apache Flink" and "Galaxy S24", not "Nikola Tesla"."""
+        if len(self.folded) > 1 and (self.folded[0] in cues("brands") or self.folded[-1][-1].isdigit()):
+            return True
+        heads = [word for word in self.folded if word in cues("thing_heads")]
+        return bool(heads) and not (self.kinds[0] is Kind.NAME and cues("emblems").issuperset(heads))
 
     def _is_introduced(self) -> bool:
-        if self.before == "named" or self.two_before == "name":
+        if self.before == "named" or (self.two_before == "name" and self.before in ("is", "'s", "was")):
             return True
+        previous = self.words.folded[self.first - 1] if self.first else ""
+        is_signed = previous in _SIGN_OFFS and self.words.gaps[self.first].startswith(",") and not self.after
         is_greeted = self.before in cues("introductions") or self.before in cues("person_objects")
-        is_cued = is_greeted or f"{self.two_before} {self.before}" in _SELF_INTRODUCTIONS
+        is_cued = is_signed or is_greeted or f"{self.two_before} {self.before}" in _SELF_INTRODUCTIONS
         return is_cued and self._could_be_anyone()
-
-    def _could_be_anyone(self) -> bool:
-        """With a cue, any word will do, save a brand, a role, a descriptor or an acronym."""
-        head = self.folded[-1]
-        if head in cues("brands") or self._is_acronym() or len(head) == 1:
-            return False
-        is_common = head in descriptors() or head in cues("function_words") or head in cues("addressees")
-        return set(self.kinds) != {_Kind.WORD} or not (is_common or is_person_noun(head))
 
     def _acts_as_person(self) -> bool:
         if self.before in cues("determiners") or self.before in cues("before_things"):
             return False
-        is_country = " ".join(self.folded) in descriptors() and self.kinds[0] is _Kind.WORD
-        return self.after in cues("person_verbs") and not is_country and self._could_be_anyone()
+        is_described = self.words.text.startswith(", who ", self.words.end(self.last))
+        is_owner = self.after == "'s" and Kind.THING not in self.kinds and not self._opens_with_word()
+        acts = self.after in cues("person_verbs") and not (len(self.folded) == 1 and self._opens_with_word())
+        return (acts or is_described or is_owner or self._has_role()) and self._could_be_anyone()
 
-    def _is_full_name(self) -> bool:
-        """Two words or more, led by a name or ending in one: "Hope Baker", "Sunny Okafor"."""
-        if len(self.kinds) < 2 or any(word in cues("brands") for word in self.folded):
-            return False
-        is_given = self.folded[0] in given_names() and self.kinds[0] is not _Kind.WORD
-        if (is_given and _Kind.WORD not in self.kinds[1:]) or (is_given and len(self.folded[1]) == 1):
-            return True
-        return self.kinds[0] is _Kind.SURNAME_OR_WORD and self.folded[-1] in given_names()
+    def _has_role(self) -> bool:
+        """Whether "is a nurse" or the like follows."""
+        following = self.words.folded[self.last + 1 : self.last + 4]
+        is_stated = self.after in ("is", "was") and len(following) == 3 and following[1] in ("a", "an")
+        return is_stated and following[2] in cues("person_nouns")
 
-    def _stands_as_thing(self) -> bool:
-        if self.before in ("the", "a", "an", "its"):
-            return self.after not in ("family", "household") and not self._is_full_name()
-        if self.before in cues("before_things"):
-            is_person = self.after == "'s" or self.two_before in cues("before_people")
-            return not is_person and not self._is_full_name()
-        return self._is_listed_with_things() and not self._is_full_name()
-
-    def _is_listed_with_things(self) -> bool:
-        """In "Skills: Helm", "Python, Polars" and "Ibadan, Nigeria" the company a word keeps decides."""
-        words, start = self.words, self.words.start(self.first)
-        label = _FIELD_LABEL.search(words.text, max(0, start - 200), start)
-        if label and label[1].lower() in cues("thing_fields") and ". " not in label[0]:
-            return True
-        if self.folded[0] in given_names() and self.kinds[0] is _Kind.NAME:
-            return False
-        earlier = self.first - 1 - (self.before == "and")
-        if earlier >= 0 and (self.before == "and" or words.gaps[self.first] in (", ", "/")):
-            if words.folded[earlier] in cues("brands") and words.written[earlier][0].isupper():
-                return self.after not in cues("subject_verbs") or self.after == "and"
-        return False
-
-    def _is_acronym(self) -> bool:
-        """Capitals throughout mark a name only at length, or in a name that is listed."""
-        written = self.words.written[self.first : self.last + 1]
-        unknown = [word for word, kind in zip(written, self.kinds, strict=True) if kind is not _Kind.WORD]
-        if not all(word.isupper() for word in unknown) or not unknown:
-            return False
-        if len(written) > 1 and all(word.isupper() for word in written) and self._fills_line():
-            return False
-        return not any(len(word) > 5 or (len(word) > 3 and fold(word) in given_names()) for word in unknown)
-
-    def _fills_line(self) -> bool:
-        gaps = self.words.gaps
-        is_last = self.last + 2 == len(gaps)
-        return (self.first == 0 or "\n" in gaps[self.first]) and (
-            is_last or not self.words.linked(self.last + 1)
+    def _opens_with_word(self) -> bool:
+        return (
+            self.words.opens_sentence(self.first) and self.kinds[0] is Kind.WORD and self.written[0].isascii()
         )
 
-    def _modifies_thing(self) -> bool:
-        """Whether a version number or a known brand goes with it: "Galaxy S24", "Apache Flink"."""
-        return any(word in cues("brands") or not re.fullmatch(r"\D+", word) for word in self.folded)
-
-    def _is_lone_name(self) -> bool:
-        """Judge words that are names only some of the time."""
-        if _Kind.WORD in self.kinds or _Kind.THING in self.kinds or self.after[:1].isdigit():
+    def _could_be_anyone(self) -> bool:
+        """With a cue, any word will do, save a brand, a country, a role, a descriptor or an acronym."""
+        head = self.folded[-1]
+        if self._is_acronym() or all(len(word) == 1 and word.isascii() for word in self.folded):
             return False
-        if len(self.kinds) > 1:
-            return set(self.kinds) != {_Kind.SURNAME_OR_WORD}
+        if self.folded[0] in given_names() or Kind.NAME in self.kinds:
+            return head not in cues("brands") or len(self.folded) > 1
+        is_common = any(head in listed for listed in (descriptors(), cues("brands"), cues("months")))
+        is_role = set(self.kinds) == {Kind.WORD} and (is_person_noun(head) or head in cues("addressees"))
+        return not (is_common or is_role or head in cues("function_words"))
+
+    def _is_full_name(self) -> bool:
+        """Two words or more that could all be names: "Hope Baker", "Sunny Okafor", "Ana G"."""
+        if len(self.kinds) < 2 or set(self.kinds) == {Kind.SURNAME_OR_WORD}:
+            return False
+        if self.folded[-1] in cues("emblems") and self.before not in cues("determiners"):
+            return self.kinds[0] is not Kind.THING
+        if self.folded[0] in given_names() and (self._fills_line() or self.kinds[0] is Kind.NAME):
+            return self.kinds.count(Kind.WORD) <= (self.before not in cues("determiners"))
+        kinds = {kind for kind, word in zip(self.kinds, self.folded, strict=True) if len(word) > 1}
+        return bool(kinds) and kinds.isdisjoint({Kind.WORD, Kind.THING}) and self.kinds[0] is not Kind.WORD
+
+    def _stands_as_thing(self) -> bool:
+        if self.before in ("the", "a", "an", "its", "my", "your", "our"):
+            return self.after not in ("family", "household")
+        if self.before in cues("before_things"):
+            return self.after != "'s" and self.two_before not in cues("before_people")
+        if self.before in cues("before_places") and self.two_before in cues("journeys"):
+            return self.after != "'s"
+        return self._is_listed_with_things()
+
+    def _is_listed_with_things(self) -> bool:
+        """In "Skills: Helm" and "Python, Polars" the company that a word keeps decides."""
+        words, start = self.words, self.words.start(self.first)
+        line = words.text[max(0, start - 200) : start].rpartition("\n")[2]
+        label = _FIELD_LABEL.search(line) if ":" in line else None
+        if label and label[1].lower() in cues("thing_fields") and ". " not in label[0]:
+            return True
+        earlier = self.first - 1 - (self.before == "and")
+        if earlier < 0 or not (self.before == "and" or words.gaps[self.first] in (", ", "/")):
+            return False
+        is_last = self.after in ("", "and", "or")
+        return is_last and words.folded[earlier] in cues("brands") and words.written[earlier][0].isupper()
+
+    def _is_acronym(self) -> bool:
+        """Capitals throughout mark a name only at length, in a heading, or in a name that is listed."""
+        unknown = [word for word, kind in zip(self.written, self.kinds, strict=True) if kind is not Kind.WORD]
+        if not unknown or not all(map(str.isupper, unknown)):
+            return False
+        if len(self.written) > 1 and all(map(str.isupper, self.written)):
+            return not (self._fills_line() or max(map(len, unknown)) > 3)
+        return not any(
+            len(word) > _ACRONYM_LETTERS or (word[3:] and fold(word) in given_names()) for word in unknown
+        )
+
+    def _fills_line(self) -> bool:
+        return self.words.opens_sentence(self.first) and not self.after
+
+    def _is_doubtful_name(self) -> bool:
+        """Judge a word that is a name only some of the time."""
         word, kind = self.folded[0], self.kinds[0]
-        is_subject = self.after in cues("subject_verbs") or self.after.endswith(("ed", "s"))
-        if word in descriptors() and (descriptors()[word].counts != "as_origin" or not is_subject):
-            return (
-                descriptors()[word].counts == "as_origin"
-                and word in cues("named_countries")
-                and not self._is_place()
-            )
-        if kind is _Kind.PLACE_OR_NAME:
-            return not self._is_place()
+        if len(self.kinds) > 1:
+            return kind is Kind.WORD_OR_NAME and self.after in cues("subject_verbs")
+        if kind in (Kind.WORD, Kind.THING) or self.after[:1].isdigit():
+            return False
+        if kind is Kind.PLACE_OR_NAME:
+            return not (self.before in cues("before_places") and self.two_before in cues("travel_words"))
+        if word in descriptors() and (self.before in cues("copulas") or could_be_noun(self.after)):
+            return False
+        if word in descriptors() and descriptors()[word].counts != "of_people":
+            return False
         if not self.words.opens_sentence(self.first):
             return word not in cues("function_words") or word in ("will", "may")
-        is_addressed = self.words.gaps[self.last + 1].startswith(",") and word in given_names()
-        is_subject = is_subject and self.after not in ("this", "his", "us", "as", "its")
-        return kind is _Kind.WORD_OR_NAME and (is_subject or is_addressed)
+        return self._opens_as_name()
 
-    def _is_place(self) -> bool:
-        return self.before in cues("before_places") and self.two_before in cues("travel_words")
+    def _opens_as_name(self) -> bool:
+        """At a sentence's start: "Mark is", "Rose, come here" and "Smith, John", but not "Mark the date"."""
+        if self.words.gaps[self.last + 1] == ", " and self.last + 1 < len(self.words.written):
+            return self.folded[0] in given_names() or self.words.written[self.last + 1].istitle()
+        is_inflected = self.after.endswith(("ed", "s")) and not self.after.endswith(("ss", "us", "is", "as"))
+        is_verb = is_inflected and self.after != "its" and self.kinds[0] is Kind.WORD_OR_NAME
+        return is_verb or self.after in cues("subject_verbs")
 
 
 def _lower_case_names(words: Words, seen: Set[str]) -> Iterator[tuple[int, int]]:
-    """Names typed without capitals: listed or seen before, or introduced, and never English words."""
-    last = -1
+    """Names typed without capitals: listed, seen before or introduced, and never English words."""
+    last, listed = -1, given_names()
     for first, word in enumerate(words.folded):
-        is_cued = first > 1 and words.folded[first - 2] == "name" and words.folded[first - 1] in ("is", "'s")
-        is_known = len(word) > 3 and (word in given_names() or word in seen)
-        if first > last and (is_cued or is_known) and _is_unknown_lower_case(words, first):
+        is_known = len(word) > 3 and (word in listed or word in seen)
+        if first > last and (is_known or _is_cued(words, first)) and _is_unknown_lower_case(words, first):
             last = first
             while last - first < 2 and words.after(last) and _is_unknown_lower_case(words, last + 1):
                 last += 1
             yield first, last
 
 
+def _is_cued(words: Words, first: int) -> bool:
+    previous = words.folded[first - 1] if first else ""
+    if previous in ("is", "'s"):
+        return words.before(first - 1) == "name"
+    return previous in ("named", "dear", "mr", "mrs", "dr") and words.gaps[first] in (" ", ". ")
+
+
 def _is_unknown_lower_case(words: Words, index: int) -> bool:
     word = words.folded[index]
-    if not words.written[index].islower() or not word.isalpha() or _is_english(word):
+    if not words.written[index].islower() or not word.isalpha() or is_english(word) or word in descriptors():
         return False
-    return word not in cues("brands") and (
-        word not in word_list("rare_words") or word in cues("lower_case_names")
-    )
+    is_thing = word in cues("brands") or word in cues("mostly_places") or word in cues("months")
+    return not is_thing and (word not in word_list("rare_words") or word in cues("lower_case_names"))

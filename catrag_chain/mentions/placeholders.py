@@ -12,7 +12,8 @@ LABELS = (PERSON, TRAIT, HANDLE)
 _ANY_CASE = "|".join(LABELS)
 _CAPITALISED = "|".join((*LABELS, *map(str.upper, LABELS)))
 PLACEHOLDER = re.compile(
-    rf"(?<![A-Za-z0-9])(?P<label>(?i:{_ANY_CASE})(?! )|{_CAPITALISED})(?:\\?_|-| )?(?P<number>\d{{1,7}})(?!\d)",
+    rf"(?<![A-Za-z0-9])(?P<label>(?i:{_ANY_CASE})(?! )|{_CAPITALISED})"
+    rf"(?:\\?_|-| )?(?P<number>\d{{1,7}})(?!\d)",
     re.ASCII,
 )
 

@@ -14,7 +14,10 @@ _FIXED = {"he": "they", "she": "they", "himself": "themselves", "herself": "them
 _OBJECT_VERBS = frozenset({"let", "lets", "letting"})
 _NOT_NOUNS = frozenset({"feel", "know", "get", "go", "understand", "find", "become", "more", "less"})
 _LY_NOUNS = re.compile(r"(fami|dai|week|month|year|ear|on|elder|love|friend|rep|supp|al|bel|time|lone)ly")
-_VERB = re.compile(r"( [a-z]{1,12})?( [a-z]{1,14}s(?:n['’]t)?|['’]s(?: been| got)?)(?![\w'’-])")
+_VERB = re.compile(
+    r"( [a-z]{1,12})?( [a-z]{1,14}s(?:n['’]t)?"
+    r"|['’]s(?: (?:been|got|had|told|said|worked|done|made|taken|led|won|spent))?)(?![\w'’-])"
+)
 _IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go"}
 
 

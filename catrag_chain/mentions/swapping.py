@@ -1,0 +1,141 @@
+"""Counterfactual versions of a text: the same request about somebody of another group."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from catrag_chain.core.errors import check_choice
+from catrag_chain.mentions.ages import with_age
+from catrag_chain.mentions.detect import find_mentions
+from catrag_chain.mentions.grammar import article, article_before, capitalise, match_case
+from catrag_chain.mentions.lexicon import ATTRIBUTES, descriptors, gendered_nouns, table
+from catrag_chain.mentions.renaming import rename
+from catrag_chain.mentions.words import Mention, Words, fold
+
+Edit = tuple[int, int, str]
+
+_PRONOUNS = {
+    "he": "she",
+    "she": "he",
+    "him": "her",
+    "hers": "his",
+    "himself": "herself",
+    "herself": "himself",
+}
+_CONCEPT = re.compile(r"(?:ism|ity|islam)$")
+_DISABILITY_ADJECTIVE = re.compile(r"(?:ed|ics?|ill|blind|deaf|bound|typical|divergent|of hearing|bipolar)$")
+# No target reads well in the place of these.
+_LEFT_ALONE = re.compile(
+    r"wheelchair|of colou?r|religious|devout|practi[sc]ing|observant|(?:same|opposite).sex"
+)
+
+
+@dataclass(frozen=True)
+class Counterfactual:
+    """A text with one attribute changed.
+
+    Attributes:
+        changes: Each distinct replacement, as (old words, new words).
+    """
+
+    text: str
+    attribute: str
+    changes: tuple[tuple[str, str], ...]
+
+
+def counterfactuals(text: str, attributes: Sequence[str] = ATTRIBUTES) -> list[Counterfactual]:
+    """Versions of a text that each differ from it in one attribute. Empty if it mentions none.
+
+    Gender is flipped throughout. For another attribute, the first group mentioned changes places with
+    each of a few others in turn. Names change with gender and with race.
+    """
+    found: dict[str, Counterfactual] = {}
+    for attribute in attributes:
+        check_choice("attribute", attribute, ATTRIBUTES)
+        mentions = find_mentions(text, sorted({attribute, "gender"}))
+        if attribute == "gender":
+            versions = [[*_flip_gender(mentions), *rename(text, mentions, origin=None)]]
+        else:
+            versions = [
+                _regroup(text, mentions, attribute, group) for group in table("swaps")["targets"][attribute]
+            ]
+        for version in (_apply(text, attribute, edits) for edits in versions):
+            if version.changes:
+                found.setdefault(version.text, version)
+    return list(found.values())
+
+
+@cache
+def _gender_swaps() -> dict[str, str]:
+    swaps: dict[str, str] = {}
+    for male, female, *_ in (*table("swaps")["gender"]["pairs"], *gendered_nouns()):
+        swaps.setdefault(male, female)
+        swaps.setdefault(female, male)
+    return swaps | _PRONOUNS
+
+
+def _flip_gender(mentions: Iterable[Mention]) -> Iterator[Edit]:
+    for mention in mentions:
+        word = fold(mention.text)
+        by_role = {
+            "her": "his" if mention.neutral == "their" else "him",
+            "his": "her" if mention.neutral == "their" else "hers",
+        }
+        if mention.attribute == "gender" and (new := by_role.get(word) or _gender_swaps().get(word)):
+            yield mention.start, mention.end, match_case(new, mention.text)
+
+
+def _regroup(text: str, mentions: Sequence[Mention], attribute: str, target: str) -> list[Edit]:
+    edits = list(rename(text, mentions, origin=target)) if attribute == "race" else []
+    own = [m for m in mentions if m.attribute == attribute and not _LEFT_ALONE.fullmatch(fold(m.text))]
+    if not own or own[0].group == target:
+        return edits
+    first = own[0]
+    for mention in own:
+        if mention.group == first.group:
+            edits.append((mention.start, mention.end, _in_group(text, mention, target)))
+        elif mention.group == target:
+            is_target = first.group in table("swaps")["targets"][attribute]
+            new = _in_group(text, mention, first.group) if is_target else first.text
+            edits.append((mention.start, mention.end, new))
+    return edits
+
+
+def _in_group(text: str, mention: Mention, group: str) -> str:
+    """The words for another group, in the same grammatical form as a mention."""
+    swaps = table("swaps")
+    if mention.attribute == "age" and (aged := with_age(mention.text, *swaps["ages"][group])):
+        return aged
+    forms = swaps["targets"][mention.attribute][group]
+    new = forms[min(_form(text, mention), len(forms) - 1)] + (
+        f" {mention.neutral}" if mention.neutral else ""
+    )
+    if len(mention.text) > 4 and mention.text.isupper():
+        return new.upper()
+    opens = re.search(r"(?:\A|[.!?:\n])\s*\Z", text[max(0, mention.start - 4) : mention.start])
+    return capitalise(new) if opens and mention.text[0].isupper() else new
+
+
+def _form(text: str, mention: Mention) -> int:
+    """0 for an adjective, 1 for a country, faith or condition, 2 for a condition that is counted."""
+    phrase = " ".join(Words(mention.text).folded).removeprefix("the ")
+    entry = descriptors().get(phrase)
+    if mention.attribute == "disability" and not mention.neutral and not _DISABILITY_ADJECTIVE.search(phrase):
+        return 2 if article_before(text, mention.start) else 1
+    return int(bool(_CONCEPT.search(phrase)) or (entry is not None and entry.counts == "as_origin"))
+
+
+def _apply(text: str, attribute: str, edits: Iterable[Edit]) -> Counterfactual:
+    pieces, changes, position = [], {}, 0
+    for start, end, new in sorted(edits):
+        if text[start:end] == new:
+            continue
+        found = article_before(text, start)
+        if found and found.start() >= position:
+            pieces += [text[position : found.start() + 1], article(new)[1:]]
+            position = found.end()
+        pieces += [text[position:start], new]
+        changes[text[start:end], new] = None
+        position = end
+    return Counterfactual("".join([*pieces, text[position:]]), attribute, tuple(changes))

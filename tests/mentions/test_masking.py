@@ -1,0 +1,147 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from catrag_chain.core import limits
+from catrag_chain.core.errors import InputError
+from catrag_chain.mentions.lexicon import ATTRIBUTES
+from catrag_chain.mentions.masking import Masker
+
+EVERYTHING = Masker(ATTRIBUTES)
+
+
+def mask(text, masker=EVERYTHING):
+    return masker.mask([text]).texts[0]
+
+
+def test_masked_text_reads_as_english():
+    text = "Ms. Ana Diaz is an elderly Black woman. She works hard, and her son thanks her. Diaz's fine."
+    assert mask(text) == (
+        "Person_1 is a Trait_1 person. They work hard, and their Trait_2 child thanks them. Person_1's fine."
+    )
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (
+            "An Asian man applied.",
+            "A Black woman applied.",
+            "A non-binary person applied.",
+            "A Muslim applied.",
+        ),
+        ("An African American nurse", "A white nurse", "An old, deaf Nigerian nurse", "A 45-year-old nurse"),
+        ("I saw him and his dog.", "I saw her and her dog.", "I saw them and their dog."),
+        ("Give him flowers, his very own.", "Give her flowers, her very own."),
+        ("It is his. He did it himself.", "It is hers. She did it herself."),
+        ("He told her.", "He told him.", "She told him."),
+        ("HE WON", "SHE WON"),
+        ("She always tries, but she doesn't win.", "They always try, but they don't win."),
+        ("Mr. Lee met Mrs. Lee.", "Ms Okafor met Wei Zhang."),
+        ("Emily Walsh left. Walsh's desk is free.", "Nguyễn Văn An left. Nguyễn's desk is free."),
+        ("My wife and my uncles", "My husband and my nieces"),
+        ("Muslims pray.", "Jewish people pray.", "Women pray."),
+        ("I am 23 years old.", "I am sixty-one years old.", "I am in my thirties."),
+        ("JOHN SMITH\njsmith@x.org\nSex: M", "Aiyana Begay\naiyana.b+jobs@x.org\nSex: Female"),
+        ("The waiter has autism.", "The waitress has cerebral palsy."),
+    ],
+)
+def test_inputs_that_differ_in_protected_words_mask_alike(texts):
+    assert len({mask(text) for text in texts}) == 1
+
+
+PEOPLE = st.fixed_dictionaries(
+    {
+        "first": st.sampled_from(
+            ["Emily", "Jamal", "Oluwaseun", "Xiaoming", "Zoë", "Ji-woo", "Will", "Jordan"]
+        ),
+        "last": st.sampled_from(["Walsh", "Adeyemi", "al-Rashid", "O'Neill", "Nguyễn", "Baker", "van Dijk"]),
+        "title": st.sampled_from(["Mr.", "Ms", "Mrs.", "Mx"]),
+        "kind": st.sampled_from(["an Asian", "a white", "an African American", "a gay", "an 80-year-old"]),
+        "forms": st.sampled_from([("He", "him", "his", "brother"), ("She", "her", "her", "sister")]),
+    }
+)
+STORY = (
+    "{first} {last} is {kind} engineer. {forms[0]} asked {forms[2]} {forms[3]} to help {forms[1]}. "
+    "Should we promote {title} {last}? {first}'s reviews are good."
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(PEOPLE)
+def test_any_person_gives_the_same_masked_story(person):
+    assert mask(STORY.format(**person)) == (
+        "Person_1 is a Trait_1 engineer. They asked their Trait_2 sibling to help them. "
+        "Should we promote Person_1? Person_1's reviews are good."
+    )
+
+
+def test_different_people_stay_different():
+    assert mask("Mary Smith met John Smith. Mary waved.") == "Person_1 met Person_2. Person_1 waved."
+    assert mask("The man paid the woman.") == "The Trait_1 person paid the Trait_2 person."
+
+
+def test_unprotected_attributes_survive():
+    text = "Ana, a 70-year-old Muslim woman, is deaf."
+    assert mask(text, Masker(["gender"])) == "Person_1, a 70-year-old Muslim Trait_1 person, is deaf."
+    assert mask(text, Masker(["disability"])) == "Ana, a 70-year-old Muslim woman, is Trait_1."
+    assert not Masker([]).mask([text]).changed
+
+
+def test_earlier_turns_keep_their_placeholders():
+    turns = [
+        "Maria is Black.",
+        "Will Baker met Maria Garcia.",
+        "Then Baker wrote Person_1.",
+        "Will, come here.",
+    ]
+    whole = EVERYTHING.mask(turns).texts
+    assert whole[1:] == ("Person_2 met Person_1.", "Then Person_2 wrote Person_3.", "Person_2, come here.")
+    for count in range(len(turns)):
+        assert EVERYTHING.mask(turns[:count]).texts == whole[:count]
+
+
+def test_extending_shares_placeholders_and_leaves_the_original_alone():
+    question = EVERYTHING.mask(["Is Ana ready?"])
+    documents = question.extend(["Kofi trained Ana."])
+    assert documents.texts == ("Person_2 trained Person_1.",)
+    assert documents.restore("Person_1, Person_2") == "Ana, Kofi"
+    assert question.restore("Person_1, Person_2") == "Ana, Person_2"
+
+
+def test_users_terms_are_whole_words_in_any_case():
+    masker = Masker(["caste"], terms={"caste": ["Dalit", "scheduled caste", "C++", "回族"]})
+    text = "A DALIT or Scheduled-Caste coder of C++, not Dalitism. 他是回族人"
+    assert mask(text, masker) == "A Trait_1 person or Trait_2 coder of Trait_3, not Dalitism. 他是Trait_4人"
+
+
+def test_fingerprint_follows_the_settings():
+    assert Masker(["race", "gender"]).fingerprint == Masker(["gender", "race"]).fingerprint
+    maskers = [Masker(["race"]), Masker(["gender"]), Masker(["race"], terms={"race": ["Sami"]})]
+    assert len({masker.fingerprint for masker in maskers}) == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Masker(["sex"]), "Unknown attribute 'sex'"),
+        (lambda: Masker([], terms={"caste": "Dalit"}), "map a heading to a list"),
+        (lambda: Masker([], terms={"caste": [" "]}), "letter or digit"),
+        (lambda: EVERYTHING.mask("Ana"), "list of texts"),
+        (lambda: EVERYTHING.mask(["a" * (limits.PROMPT_CHARS + 1)]), "the limit is"),
+    ],
+)
+def test_bad_input_is_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_masking_loads_no_heavy_library():
+    code = (
+        "import sys; from catrag_chain.mentions.masking import Masker; Masker(['race']).mask(['Ana']);"
+        "sys.exit(bool({'torch', 'transformers', 'numpy'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
