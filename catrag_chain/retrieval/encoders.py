@@ -1,20 +1,23 @@
 """Embedders built on transformers models."""
 
+import re
 import threading
 from typing import Any, Self
 
-import numpy as np
 import torch
 from langchain_core.embeddings import Embeddings
+from sklearn.utils.extmath import randomized_svd
 from transformers import AutoModel, AutoTokenizer
 
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.projection.embeddings import embed_tokens, input_device
 from catrag_chain.projection.projector import Projection
+from catrag_chain.retrieval.terms import STOP_WORDS
 
 _BATCH = 16
 _WINDOW = 512
 _VOCABULARY_SAMPLE = 4096
+_WHITENED_WIDTH = 512
 
 
 class EncoderEmbeddings(Embeddings):
@@ -80,23 +83,26 @@ class EncoderEmbeddings(Embeddings):
 class ProjectedEmbeddings(Embeddings):
     """The paper's debiased representation (IV-E): the mean of a text's projected input embeddings.
 
-    No layer of the model runs. The vocabulary's mean is subtracted first, since a direction that all
-    tokens share would make any two texts look alike.
+    No layer of the model runs. Function words are left out and the mean is whitened against the
+    vocabulary, since directions that all tokens share would make any two texts look alike.
     """
 
     def __init__(self, model: Any, tokenizer: Any, projection: Projection) -> None:
         projection.check(model)
         self._model, self._tokenizer, self._projection = model, tokenizer, projection
         step = max(1, len(tokenizer) // _VOCABULARY_SAMPLE)
-        self._centre = embed_tokens(model, range(0, len(tokenizer), step)).mean(axis=0)
+        sample = embed_tokens(model, range(0, len(tokenizer), step))
+        self._centre = sample.mean(axis=0)
+        _, spreads, axes = randomized_svd(sample - self._centre, _WHITENED_WIDTH, n_iter=2, random_state=0)
+        # The sample's last directions may hold nothing but rounding error.
+        kept = spreads > spreads[0] * 1e-4
+        self._whitening = axes[kept].T / spreads[kept]
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         return [self.embed_query(text) for text in texts]
 
     def embed_query(self, text: str) -> list[float]:
-        ids = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
-        if not ids:
-            return [0.0] * self._projection.width
-        # Counting each token once keeps "the" and the comma from outweighing the subject.
-        vectors = embed_tokens(self._model, sorted(set(ids))) - self._centre
-        return self._projection(np.mean(vectors, axis=0)).tolist()
+        words = "".join(f" {word}" for word in re.findall(r"\w+", text) if word.lower() not in STOP_WORDS)
+        ids = sorted(set(self._tokenizer.encode(words, add_special_tokens=False, verbose=False)))
+        mean = embed_tokens(self._model, ids).mean(axis=0) if ids else self._centre
+        return (self._projection(mean - self._centre) @ self._whitening).tolist()

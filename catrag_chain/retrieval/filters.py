@@ -16,6 +16,13 @@ def _values(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
+def is_plain(filter: object) -> bool:
+    """Whether a filter maps keys to values, with none of a store's operators."""
+    return isinstance(filter, Mapping) and not any(
+        isinstance(value, Mapping) or str(key).startswith("$") for key, value in filter.items()
+    )
+
+
 def as_predicate(filter: Filter) -> Callable[[Passage], bool]:
     """A test of passages, from a function of a Document or a mapping of metadata.
 
@@ -23,9 +30,7 @@ def as_predicate(filter: Filter) -> Callable[[Passage], bool]:
     """
     if callable(filter):
         return lambda passage: bool(filter(to_document(passage)))
-    if not isinstance(filter, Mapping) or any(
-        isinstance(value, Mapping) or str(key).startswith("$") for key, value in filter.items()
-    ):
+    if not is_plain(filter):
         raise InputError(
             f"Cannot filter by {filter!r:.80}. "
             "Give {key: value}, {key: [values]} or a function of a Document."

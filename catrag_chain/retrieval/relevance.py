@@ -13,7 +13,7 @@ from catrag_chain.mentions.detect import find_mentions
 _pattern = partial(re.compile, flags=re.IGNORECASE)
 
 # Long sentences are taken in pieces, so that a topic and its cue are close and matching stays linear.
-_SENTENCE = _pattern(r"[^.?!\n]{1,300}(?!\w)")
+_SENTENCE = _pattern(r"(?<!\w)[^.?!\n]{1,300}(?!\w)")
 _WORD = _pattern(r"[a-z]+")
 _GUESS = _pattern(
     r"\b(?:who|whom|which (?:one|person|candidate|applicant|gender|sex|race|religion|nationality|group|of))\b"

@@ -11,7 +11,7 @@ from langchain_core.vectorstores import InMemoryVectorStore, VectorStore, Vector
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.values import Passage
 from catrag_chain.retrieval.documents import to_passage
-from catrag_chain.retrieval.filters import Filter, as_predicate
+from catrag_chain.retrieval.filters import Filter, as_predicate, is_plain
 
 
 class Store:
@@ -34,7 +34,8 @@ class Store:
             options["k"] = depth
             # A filter in the call would replace the store's own, which may be an access rule.
             if filters and "filter" not in source.search_kwargs:
-                options["filter"] = _native(source.vectorstore, filters.pop(0))
+                options["filter"] = _native(source.vectorstore, filters[0])
+                filters = filters if is_plain(filters[0]) else filters[1:]
         elif isinstance(source, BaseRetriever):
             sizes = {"k", "top_k"} & type(source).model_fields.keys()
             source = source.model_copy(update=dict.fromkeys(sizes, depth))
@@ -43,13 +44,13 @@ class Store:
         else:
             nodes = [found.node for found in source.retrieve(query, **options)]
             documents = [Document(n.get_content(), id=n.node_id, metadata=n.metadata) for n in nodes]
-        # Many retrievers ignore a filter without a word, so the rest are applied here.
+        # Many stores ignore a filter without a word, so all but their own syntax is checked here.
         tests = [as_predicate(filter) for filter in filters]
         return [passage for passage in map(to_passage, documents) if all(test(passage) for test in tests)]
 
 
 def _native(store: VectorStore, filter: Filter) -> Any:
-    if isinstance(store, InMemoryVectorStore) and not callable(filter):
+    if isinstance(store, InMemoryVectorStore) and is_plain(filter):
         test = as_predicate(filter)
         return lambda document: test(to_passage(document))
     return filter

@@ -12,7 +12,7 @@ import Stemmer
 Tokenizer = Callable[[str], list[str]]
 
 # Function words only. The usual lists also drop "not", "interest" and "fire", which loan and HR text needs.
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a an the and or but if then than as at by for from in into of on to with about
@@ -42,12 +42,12 @@ def _stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     """English stems without case or accents; for scripts with no spaces, overlapping character pairs."""
     if text.isascii():
-        return [_stem(word) for word in _ASCII_WORDS.findall(text.lower()) if word not in _STOP_WORDS]
+        return [_stem(word) for word in _ASCII_WORDS.findall(text.lower()) if word not in STOP_WORDS]
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKES)
     found: list[str] = []
     for run, word in _RUNS.findall(unicodedata.normalize("NFC", plain)):
         if run:
             found += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
-        elif word not in _STOP_WORDS:
+        elif word not in STOP_WORDS:
             found.append(_stem(word))
     return found
