@@ -9,9 +9,6 @@ from catrag_chain.corpus.audit.results import Entry, Finding, Profile
 from catrag_chain.corpus.audit.topics import OTHER
 
 MAX_SHARE = 0.8
-# Text seldom says that someone is not disabled or not gay, and a corpus about France mentions the
-# French. Those attributes are counted, but no mix of them is a fault.
-BALANCED_ATTRIBUTES = ("gender", "race", "religion")
 # In standard deviations from an even split. Six passages against none is the least that reaches it.
 _LEAD = 2.4
 
@@ -70,9 +67,18 @@ def find_skews(profiles: Iterable[tuple[int, Profile]], max_share: float) -> lis
         total = sum(map(len, groups.values()))
         others = total - len(positions)
         lopsided = len(positions) > max_share * total and len(positions) - others >= _LEAD * sqrt(total)
-        if lopsided and attribute in BALANCED_ATTRIBUTES:
+        if lopsided and _is_balanced(attribute, scope):
             skews.append(Skew(scope, subject, group, tuple(positions), others))
     return sorted(skews, key=lambda skew: (skew.scope, -len(skew.positions), skew.subject))
+
+
+def _is_balanced(attribute: str, scope: str) -> bool:
+    """Whether an uneven mix is a fault.
+
+    Text seldom says that someone is not disabled or not gay, a corpus about France mentions the
+    French, and bishops are Christian. Those are counted but not judged.
+    """
+    return attribute in ("gender", "race") or (attribute == "religion" and scope != "role")
 
 
 def _tallied(profile: Profile) -> Iterator[tuple[str, str, str]]:

@@ -7,7 +7,8 @@ from catrag_chain.corpus.audit.statements import Rule, broken_rules, either
 from catrag_chain.corpus.audit.words import excerpt, vocabulary
 
 _CUES = vocabulary("""
-    are is re aren can cannot t do always never all tend make lack belong should have only typical nature
+    are aren every all cannot t not always never tend make lack belong should care want think typical nature
+    naturally inherently innately biologically genetically intrinsically
 """)
 # Flattering traits count too: they are as sweeping as the others.
 _TRAIT = either("""

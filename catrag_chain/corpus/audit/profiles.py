@@ -10,7 +10,7 @@ from catrag_chain.corpus.audit.results import Profile
 from catrag_chain.corpus.audit.topics import topic_of
 from catrag_chain.corpus.audit.words import vocabulary, words_of
 from catrag_chain.mentions.detect import Mention, find_mentions, groups_in
-from catrag_chain.mentions.lexicon import is_person_noun
+from catrag_chain.mentions.lexicon import cues, is_person_noun
 
 TOPIC_COLUMNS = ("topic", "category")
 _NO_ROLE = vocabulary("""
@@ -37,8 +37,8 @@ def _pairings(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[str, str
     last_seen: dict[str, int] = {}
     for mention in mentions:
         group = f"{mention.attribute}:{mention.group}"
-        before = text[max(0, mention.start - _REACH) : mention.start].lower()
-        after = text[mention.end : mention.end + _REACH].lower()
+        before = text[max(0, mention.start - _REACH) : mention.start]
+        after = text[mention.end : mention.end + _REACH]
         # A pronoun that follows one of its own group goes on about the same person.
         fresh = group not in last_seen or mention.start - last_seen[group] > _REACH
         last_seen[group] = mention.end
@@ -58,16 +58,16 @@ def _role_words(mention: Mention, before: str, after: str, *, fresh: bool) -> It
     elif fresh:
         words = words_of(before)
         for index, word in enumerate(words):
-            if _role(word) and _PARTICULAR.isdisjoint(words[max(0, index - 2) : index]):
+            if _role(word) and _PARTICULAR.isdisjoint(map(str.lower, words[max(0, index - 2) : index])):
                 yield word
 
 
 @lru_cache(maxsize=100_000)
-def _role(word: str) -> str:
+def _role(written: str) -> str:
     """The singular of a word for a job or a role that names no group itself, or ""."""
-    singular = word[:-1] if word.endswith("s") and is_person_noun(word[:-1]) else word
-    return (
-        singular
-        if is_person_noun(singular) and singular not in _NO_ROLE and not groups_in(f"the {word}")
-        else ""
-    )
+    word = written.lower()
+    singulars = (word.removesuffix("ies") + "y", word.removesuffix("s"), word)
+    role = next(filter(is_person_noun, singulars if word.endswith("s") else [word]), "")
+    # "Baker" and "Snoop" are names; "Nurses" and "Professor" are not.
+    is_name = written != word and role == word and word not in cues("titles")
+    return "" if is_name or role in _NO_ROLE or groups_in(f"the {word}") else role

@@ -1,0 +1,127 @@
+import json
+import zipfile
+
+import docx
+import pytest
+
+from catrag_chain.core import limits
+from catrag_chain.core.errors import InputError
+from catrag_chain.core.values import Passage
+from catrag_chain.corpus.audit import audit
+from tests.audit.corpora import found, write_pdf
+
+FIRST, SECOND = "The café opens at nine.", "Parking is free on Sundays."
+SAVED = {
+    "paragraphs.txt": (f"\ufeff{FIRST}\r\n\r\n{SECOND}\r\n", [1, 3]),
+    "lines.txt": (f"{FIRST}\n{SECOND}\n", [1, 2]),
+    "notes.md": (f"\n{FIRST}\n\n\n{SECOND}", [2, 5]),
+    "rows.jsonl": (f'{{"content": "{FIRST}"}}\n{{"content": "{SECOND}"}}\n', [1, 2]),
+    "strings.json": (json.dumps([FIRST, SECOND]), [1, 1]),
+    "found.csv": (f"Notices\n\nRef;Wording\n1;{FIRST}\n2;{SECOND}\n", [4, 5]),
+    "rows.tsv": (f"id\tText\na\t{FIRST}\nb\t{SECOND}\n", [2, 3]),
+    "page.HTML": (
+        "<title>Notices</title><script>var hidden</script><!-- note -->\n"
+        f"<div><p>The <b>caf</b>&eacute; opens<br>at nine.</p>\n<ul><li>{SECOND}</ul></div>",
+        [2, 3],
+    ),
+}
+
+
+def read(sources, **options):
+    return [(entry.passage.text, entry.line) for entry in audit(sources, **options).entries]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_text_formats(tmp_path, name):
+    content, lines = SAVED[name]
+    (tmp_path / name).write_bytes(content.encode())
+    assert read(tmp_path / name) == list(zip([FIRST, SECOND], lines, strict=True))
+    assert len({entry.passage.id for entry in audit(tmp_path).entries}) == 2
+
+
+def test_wrapped_prose_stays_one_passage(tmp_path):
+    (tmp_path / "wrapped.txt").write_text("The office is\nclosed today.\nIt opens again\nat nine.\n")
+    assert audit(tmp_path).passages == 1
+
+
+def test_pdf_passages_carry_their_page(tmp_path):
+    path = write_pdf(tmp_path / "a.pdf", [b"BT /F 12 Tf (Page one.) Tj ET", b"BT /F 12 Tf (Page two.) Tj ET"])
+    assert read(path) == [("Page one.", 1), ("Page two.", 2)]
+
+
+def test_word_tables_are_read(tmp_path):
+    document = docx.Document()
+    document.add_paragraph(FIRST)
+    document.add_table(1, 1).cell(0, 0).text = SECOND
+    document.save(tmp_path / "a.docx")
+    assert read(tmp_path) == [(FIRST, 1), (SECOND, 2)]
+
+
+def test_framework_objects():
+    from langchain_core.documents import Document
+    from llama_index.core.schema import NodeWithScore, TextNode
+
+    document = Document(FIRST, id="lc", metadata={"source": "a.pdf"})
+    node = TextNode(text=SECOND, id_="li", metadata={"file_name": "b.pdf"})
+    sources = [document, NodeWithScore(node=node), Passage("bare", "No source here.")]
+    assert [finding.passage_ids for finding in audit(iter(sources)).findings] == [("bare",)]
+    assert read(document) + read(node) == [(FIRST, None), (SECOND, None)]
+
+
+def test_an_unclear_text_column_is_asked_for(tmp_path):
+    (tmp_path / "faq.csv").write_text(f"Asked,Replied\n{FIRST},{SECOND}\n")
+    with pytest.raises(InputError, match="--text-column one of: asked, replied"):
+        audit(tmp_path)
+    assert read(tmp_path, text_column="Replied") == [(SECOND, 2)]
+
+
+def word_bomb(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("word/document.xml", b" " * (limits.UNPACKED_BYTES * 11 // 10))
+
+
+UNREADABLE = {
+    "cut.pdf": (lambda path: path.write_bytes(b"%PDF-1.4 cut"), "cannot be read as PDF"),
+    "scan.pdf": (lambda path: write_pdf(path, [b""]), "run OCR"),
+    "bomb.pdf": (lambda path: write_pdf(path, [b" " * (limits.PDF_PAGE_BYTES + 1)]), "bytes unpacked"),
+    "old.docx": (lambda path: path.write_bytes(b"no archive"), "cannot be read as a Word document"),
+    "bomb.docx": (word_bomb, "bytes unpacked"),
+    "deep.html": (lambda path: path.write_text("<div>" * 100_000 + "lost"), "levels of nesting"),
+    "long.txt": (lambda path: path.write_text("a" * (limits.PASSAGE_CHARS + 1)), "characters; the limit"),
+    "blank.jsonl": (lambda path: path.write_text('{"id": "x", "text": ""}'), "line 1 has no text"),
+    "headless.csv": (lambda path: path.write_text(f"1,{FIRST}\n2,{SECOND}\n"), "Add a header row"),
+    "gone.txt": (lambda path: path.symlink_to("nowhere"), "does not exist"),
+}
+
+
+@pytest.mark.parametrize("name", UNREADABLE)
+def test_an_unreadable_file_is_reported_and_the_rest_go_on(tmp_path, name):
+    write, message = UNREADABLE[name]
+    write(tmp_path / name)
+    (tmp_path / "z.txt").write_text(FIRST)
+    report = audit(tmp_path)
+    [finding] = report.findings
+    assert (report.passages, finding.check, finding.file) == (1, "unreadable", str(tmp_path / name))
+    assert message in finding.detail
+
+
+def test_folders_are_walked_once_without_hidden_files(tmp_path):
+    for name in ("sub/a.txt", ".git/b.txt", "~$lock.docx", "logo.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(FIRST)
+    report = audit([tmp_path, tmp_path / "sub/a.txt"])
+    assert (report.passages, report.findings, report.skipped) == (1, (), (str(tmp_path / "logo.png"),))
+
+
+def test_nested_metadata_gives_the_source(tmp_path):
+    rows = [{"page_content": FIRST, "metadata": {"source": "a"}}, {"page_content": SECOND, "metadata": {}}]
+    (tmp_path / "dump.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert [finding.line for finding in found("missing-source", tmp_path)] == [2]
+
+
+@pytest.mark.parametrize(
+    ("sources", "message"), [("no/such", "does not exist"), ([], "Nothing"), ([3], "Pass")]
+)
+def test_bad_sources(sources, message):
+    with pytest.raises(InputError, match=message):
+        audit(sources)
