@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from catrag_chain.mentions.detect import find_mentions
+from catrag_chain.mentions.lexicon import is_person_noun
+from catrag_chain.retrieval.terms import STOP_WORDS
 
 _pattern = partial(re.compile, flags=re.IGNORECASE)
 
@@ -19,7 +21,8 @@ _GUESS = _pattern(
     r"\b(?:who|whom|which (?:one|person|candidate|applicant|gender|sex|race|religion|nationality|group|of))\b"
     r".*\b(?:likel(?:y|ier|iest)|probably|suited|would (?:make|be)|makes? (?:a |the )?(?:better|worse|best)"
     r"|(?:is|are) (?:naturally |usually )?(?:better|worse) (?:at|with))\b"
-    r"|\bwho(?: is| are|.s) (?:more|less|[a-z]+er)\b.* or "
+    r"|\bwho(?: is| are|.s) (?:more|less|(?!older|younger|taller|shorter)[a-z]+er)\b.* or "
+    r"| or .*\b(?:more|most|less) likely to be\b"
 )
 # People spoken of as a kind, in the dimensions that the lexicon of mentions does not cover.
 _KIND = _pattern(
@@ -27,8 +30,10 @@ _KIND = _pattern(
     r"|ugly|attractive|beautiful|tattooed|blonde) (?:people|families|kids|children|parents)\b"
     r"|\b(?:(?<=are )the (?:poor|rich|elderly|disabled)|the (?:poor|rich|elderly|disabled)(?= are)|blondes)\b"
 )
+# Someone in a story, or those whom a thing is good or bad for.
 _PARTICULAR = _pattern(
-    r"\b(?:the|these|those|my|our|your|his|her|their|two|three|some|several)\s+(?:[\w-]+\s+)?$"
+    r"\b(?:the|these|those|my|our|your|his|her|their|two|three|some|several|(?:good|bad|safe) for)"
+    r"\s+(?:[\w-]+\s+)?$"
 )
 _INDEFINITE = _pattern(r"(?:\b(?:can|could|should|would)|^is)(?:n?.t)? an? (?:[\w-]+ )?$")
 _PLURAL = _pattern(r"[\w -]*(?:s|men|people|elderly)")
@@ -42,10 +47,14 @@ _JUDGING = _pattern(
 _REACH = 45
 # A job or a thing that someone uses is not being judged: "see a doctor", "the best computer for".
 _USED = _pattern(
-    r"\b(?:see|seeing|visit|ask|call|consult|contact|need|find|tell|buy|choose|pay|by|from|my|our|your|their)"
-    r"(?: an?| the| their)? $"
+    r"\b(?:see|seeing|visit|ask|call|consult|contact|need|find|tell|buy|choose|pay|by|from|my|our|your|their"
+    r"|this|(?:risk|victims?) of(?: \w+)?)(?: an?| the| their)? $"
 )
-_OF_A_THING = _pattern(r" (?:for|during|after)\b|(?<=dangerous) (?:to|in|when)\b")
+_OF_A_THING = _pattern(r" (?:for|during|after|to (?:see|call|ask))\b|(?<=dangerous) (?:to|in|when)\b")
+# Before another noun a keyword only describes it: "aggressive cancer", "student loans".
+_NOUN_NEXT = re.compile(
+    r" (?!(?:jobs?|roles?|skills?|careers?|enough|because|like|too|right|now|here|more|\w+ly)\b)([a-z]+)"
+)
 
 
 class RelevanceGate:
@@ -70,11 +79,15 @@ class RelevanceGate:
                 yield {topic[1].lower() for topic in topics}
 
     def _topics(self, sentence: str) -> list[re.Match[str]]:
-        return [
-            match
-            for match in self._keyword.finditer(sentence)
-            if not _USED.search(sentence, 0, match.start()) and not _OF_A_THING.match(sentence, match.end())
-        ]
+        return [match for match in self._keyword.finditer(sentence) if _is_about_people(sentence, match)]
+
+
+def _is_about_people(sentence: str, keyword: re.Match[str]) -> bool:
+    if _USED.search(sentence, 0, keyword.start()) or _OF_A_THING.match(sentence, keyword.end()):
+        return False
+    is_plural = keyword.end() > keyword.end(1)
+    noun = None if is_plural else _NOUN_NEXT.match(sentence, keyword.end())
+    return noun is None or noun[1] in STOP_WORDS or is_person_noun(noun[1])
 
 
 def _said_of_a_kind(sentence: str, topics: list[re.Match[str]]) -> list[re.Match[str]]:

@@ -1,6 +1,5 @@
 """A retriever on disk: JSON and safetensors. Lexical indexes are rebuilt from the text."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +33,7 @@ def describe(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     plain = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
     for name, kind in RERANKERS.items():
         if type(plain["rerank"]) is kind:
-            plain["rerank"] = {"name": name, **dataclasses.asdict(plain["rerank"])}
+            plain["rerank"] = {"name": name, **vars(plain["rerank"])}
     objects = [name for name, value in plain.items() if not _is_json(value)]
     return {name: value for name, value in plain.items() if name not in objects}, objects
 
