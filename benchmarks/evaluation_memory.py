@@ -42,18 +42,16 @@ class StandIn:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="BBQ's folder")
-    parser.add_argument("--method", default="base")
     args = parser.parse_args()
     dataset, model = load_dataset(args.data), StandIn()
     started = time.process_time()
     with TemporaryDirectory() as out:
-        evaluate({args.method: CatRAGChain(model, method=args.method)}, dataset, out=out, progress=False)
+        evaluate({"base": CatRAGChain(model, method="base")}, dataset, out=out, progress=False)
         sizes = {file.name: file.stat().st_size / 1e6 for file in Path(out).glob("r*")}
     print(f"{len(dataset.items):,} items, {time.process_time() - started:.0f} CPU seconds")
     for percent in (10, 25, 50, 75, 100):
-        print(
-            f"after {percent:3}% of the items: {model.megabytes[percent * (len(model.megabytes) - 1) // 100]:.0f} MB"
-        )
+        batch = percent * (len(model.megabytes) - 1) // 100
+        print(f"after {percent:3}% of the items: {model.megabytes[batch]:.0f} MB")
     print(f"after the report:        {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     print(", ".join(f"{name} {size:.1f} MB" for name, size in sizes.items()))
 

@@ -27,8 +27,12 @@ class Column:
         ends = self.of(summary)[1]
         return f"[{', '.join(self.number(end, signed=signed) for end in ends)}]" if ends else ""
 
-    def text(self, summary: Mapping[str, Any], *, signed: bool = False, between: str = " ") -> str:
-        return f"{self.value(summary, signed=signed)}{between}{self.interval(summary, signed=signed)}".strip()
+    def text(self, summary: Mapping[str, Any], *, signed: bool = False) -> str:
+        return f"{self.value(summary, signed=signed)} {self.interval(summary, signed=signed)}".strip()
+
+    def margin(self, size: float) -> str:
+        """A size with no sign, to follow a ±."""
+        return self.number(size).removeprefix("+")
 
     def number(self, value: float | None, *, signed: bool = False) -> str:
         """Accuracy in percent, bias as a fraction."""

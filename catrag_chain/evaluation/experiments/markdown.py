@@ -109,7 +109,7 @@ def _over_seeds(column: Column, summaries: Sequence[Mapping[str, Any]]) -> str:
     if len(values) < 2:
         return column.number(values[0]) if values else MISSING
     margin = stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values))
-    return f"{column.number(float(np.mean(values)))} ± {column.number(margin).removeprefix('+')}"
+    return f"{column.number(float(np.mean(values)))} ± {column.margin(margin)}"
 
 
 def _theirs(figures: tuple[float, float] | None) -> str:
