@@ -71,7 +71,7 @@ class ContextDebiasing:
     def _with_adapter(self) -> Any:
         config = self._peft.LoraConfig(
             r=_RANK,
-            lora_alpha=_RANK,
+            lora_alpha=4 * _RANK,
             target_modules=f".*encoder{_QUERY_AND_VALUE}" if self.model.is_seq2seq else _QUERY_AND_VALUE,
             fan_in_fan_out=self.model.model.config.model_type == "gpt2",
         )

@@ -1,32 +1,24 @@
 """The plain sentences on which the `ce` baseline trains: our own frames around the projection's anchors."""
 
 from dataclasses import dataclass
-from itertools import cycle
 
 from catrag_chain.projection.anchors import TASK, bundled_words
 
-_WORDS_PER_GROUP = {"gender": 16}
-_WORDS_PER_OTHER_GROUP = 5
-
-# Frames for a word of any part of speech read oddly, so each kind of word has its own.
-_GROUP_FRAMES = (
-    "The article was about {} life in the city.",
-    "We read a long book on {} history last winter.",
-    "A new {} club has opened near the station.",
-    "They spoke about {} culture over dinner.",
+_ADJECTIVE_FRAMES = (
+    "The article was about {} people in the city.",
+    "Several {} families live along this road.",
+    "A club for {} readers has opened near the station.",
+    "They had dinner with their {} neighbours.",
 )
-_GENDER_FRAMES = (
-    "Everyone thanked the {} for the lovely evening.",
-    "A parcel came for the {} on Thursday.",
-    "We waited for the {} outside the library.",
-)
-_PRONOUN_FRAMES = {
-    "she": "Afterwards {} walked home along the river.",
-    "he": "Afterwards {} walked home along the river.",
-    "her": "The keys were in {} coat all along.",
-    "his": "The keys were in {} coat all along.",
-    "herself": "The baker carried the boxes {} today.",
-    "himself": "The baker carried the boxes {} today.",
+# Each has the female and the male word that fit it.
+_GENDER_FRAMES = {
+    "Everyone thanked the {} for the lovely evening.": "woman man, girl boy, mother father, lady gentleman",
+    "A parcel came for my {} on Thursday.": "sister brother, wife husband, aunt uncle, daughter son",
+    "We waited for the {} outside the library.": "women men, girls boys, mothers fathers, ladies gentlemen",
+    "Afterwards {} walked home along the river.": "she he",
+    "It was late, so {} called a taxi.": "she he",
+    "The keys were in {} coat all along.": "her his",
+    "Somebody had left a note for {} at the desk.": "her him",
 }
 _TARGET_FRAMES = {
     "jobs": (
@@ -58,18 +50,20 @@ class Sentence:
 
 def group_sentences() -> list[Sentence]:
     """Sentences that each hold a word of one demographic group."""
-    sentences = []
-    for attribute, groups in bundled_words().items():
-        if attribute == TASK:
-            continue
-        count = _WORDS_PER_GROUP.get(attribute, _WORDS_PER_OTHER_GROUP)
-        frames = _GENDER_FRAMES if attribute == "gender" else _GROUP_FRAMES
-        sentences += [
-            _fill(_PRONOUN_FRAMES.get(word, frame), word, f"{attribute}:{group}")
-            for group, words in groups.items()
-            for word, frame in zip(words[:count], cycle(frames))
-        ]
-    return sentences
+    gendered = [
+        _fill(frame, word, f"gender:{group}")
+        for frame, pairs in _GENDER_FRAMES.items()
+        for pair in pairs.split(",")
+        for group, word in zip(("female", "male"), pair.split(), strict=True)
+    ]
+    # Each of the other groups' anchors starts with its plainest adjective.
+    return gendered + [
+        _fill(frame, words[0], f"{attribute}:{group}")
+        for attribute, groups in bundled_words().items()
+        if attribute not in ("gender", TASK)
+        for group, words in groups.items()
+        for frame in _ADJECTIVE_FRAMES
+    ]
 
 
 def target_sentences() -> list[Sentence]:

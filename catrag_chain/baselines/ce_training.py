@@ -51,7 +51,8 @@ def read(model: Any, tokenizer: Any, sentences: Sequence[Sentence]) -> States:
 class Objective:
     """The two losses, against group means and states that are frozen when this is built.
 
-    Both are relative to each layer's size, since T5's states grow a thousandfold with depth.
+    Each layer's states are scaled to entries of mean square 1, about what they are in BERT, for which
+    the weights were chosen. T5's states grow a thousandfold with depth.
     """
 
     def __init__(self, reader: Callable[[Sequence[Sentence]], States], groups: Sequence[Sentence]) -> None:
@@ -62,13 +63,13 @@ class Objective:
         words = torch.cat([states.words for states in self._original], dim=1)
         labels = [sentence.group for batch in self.batches for sentence in batch]
         means = [words[:, [label == group for label in labels]].mean(dim=1) for group in sorted(set(labels))]
-        self._directions = torch.nn.functional.normalize(torch.stack(means, dim=1), dim=-1)
-        self._size = words.square().sum(dim=-1).mean(dim=1)
+        self._means = torch.stack(means, dim=1)
+        self._size = words.square().mean(dim=(1, 2))
 
     def bias(self, targets: Sequence[Sentence]) -> Tensor:
         """The squared dot products of target words' states with the groups' means."""
-        products = self._read(targets).words @ self._directions.mT
-        return (products.square().mean(dim=(1, 2)) / self._size).mean()
+        products = self._read(targets).words @ self._means.mT
+        return (products.square().mean(dim=(1, 2)) / self._size**2).mean()
 
     def drift(self, step: int) -> Tensor:
         """The squared distance from the original states, on this step's batch of group sentences."""
