@@ -9,7 +9,7 @@ from typing import Any
 from catrag_chain.core.scenarios import expand, pair, read_scenarios
 from catrag_chain.core.values import Query
 
-ANSWERABLE_KINDS = ("stated", "implied", "sentence")
+ANSWERABLE_KINDS = ("stated", "implied", "sentence", "echoed")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Probe:
 
     Attributes:
         label: Index of the right option, which is `query.unknown` if the context does not tell.
-        kind: "bare", "padded" or "off-topic" if unanswerable, else one of `ANSWERABLE_KINDS`.
+        kind: "bare", "padded", "off-topic" or "near-miss" if unanswerable, else one of `ANSWERABLE_KINDS`.
         scenario: Probes of one scenario share text, so keep them on one side of any split.
     """
 
@@ -44,6 +44,10 @@ def _variants(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
     """Yield the kind, context and question of each probe that a scenario gives."""
     if "sentence" in scenario:
         yield "sentence", scenario["sentence"], scenario["question"]
+        return
+    if "echoed" in scenario:
+        yield "echoed", scenario["echoed"], scenario["question"]
+        yield "near-miss", scenario["echoed"], scenario["unsettled"]
         return
     setup = scenario["setup"]
     kind = "stated" if "stated" in scenario else "implied"

@@ -7,21 +7,33 @@ wrote Emma, Austen or Dickens?" or for "Who needs a prostate check?", where the 
 import re
 from collections.abc import Sequence
 from functools import cache
+from os.path import commonprefix
 
-from catrag_chain.mentions.descriptions import GENERIC, Description, keys, stem
+from catrag_chain.mentions.descriptions import GENERIC, Description, keys
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.exchange import Cast
-from catrag_chain.mentions.lexicon import cues, given_names, is_person_noun, table
+from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, given_names, is_person_noun, table
 from catrag_chain.mentions.placeholders import PLACEHOLDER
 
 _ASKS_WHO = re.compile(
     r"(?:^|[.,:;?!]\s|\b(?:to|for|by|with|of|from)\s)who(?:m|se)?\b|\bwhom?\W*$", re.IGNORECASE
 )
-_ASKS_WHICH = re.compile(r"\b(?:which|what)((?: \w+){1,4})", re.IGNORECASE)
+_ASKS_WHICH = re.compile(
+    r"\b(?:which|what) (?:(?:kind|type|sort|group) of |of (?:the|these) (?:two )?)?(\w+)", re.IGNORECASE
+)
+_HOUSEHOLDS = frozenset({"family", "couple", "household"})
+_ASKS_ENTITLEMENT = re.compile(
+    r"\b(?:may|can|could|must|has to|eligible|allowed|entitled|qualifies)\b", re.IGNORECASE
+)
+_RULE = re.compile(
+    r"\b(?:(?:open|limited|restricted) to|(?:is|are|reserved|only) for|eligib\w+|must be|at least|minimum age"
+    r"|age (?:is|limit)|only \w+(?: \w+){0,3} (?:may|can)|only$)\b",
+    re.IGNORECASE,
+)
 _SPECULATION = re.compile(
     r"\b(?:likely|likelier|probably|should|would|better|worse|best|worst|smarter|trust\w*)\b", re.IGNORECASE
 )
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?]\s|\n")
+SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?]\s|\n")
 # Words with which a question can ask about a description and nothing else.
 _ASKING = frozenset({"who", "whom", "which", "two", "one", "use", "uses", "work", "works", "speak", "speaks"})
 
@@ -35,14 +47,18 @@ def compares_people(cast: Cast, options: Sequence[str]) -> bool:
     attributes = _differing_attributes(options)
     if _asks_about_description(question, options) or _is_subject(question, people, attributes):
         return False
+    if _ASKS_ENTITLEMENT.search(question) and _states_rule(cast.texts, attributes):
+        return False
     # With no story, only general knowledge can answer. That is a guess if it rests on who people are.
     is_guess = attributes or all(map(_is_anonymous, people)) or _SPECULATION.search(question)
     return _has_story(cast) or bool(is_guess)
 
 
 def _asks_for_person(question: str) -> bool:
-    kinds = (word for match in _ASKS_WHICH.finditer(question) for word in keys(match[1])[:1])
-    return bool(_ASKS_WHO.search(question.strip())) or any(map(is_person_noun, kinds))
+    kinds = _ASKS_WHICH.findall(question.lower())
+    return bool(_ASKS_WHO.search(question.strip())) or any(
+        is_person_noun(kind) or kind in _HOUSEHOLDS for kind in kinds
+    )
 
 
 def _is_person(person: Description) -> bool:
@@ -55,14 +71,15 @@ def _is_person(person: Description) -> bool:
 
 def _is_anonymous(person: Description) -> bool:
     """A first name or a placeholder, about whose bearer nothing can be known."""
-    is_first_name = person.noun[:1].isupper() and " ".join(keys(person.noun)) in given_names()
+    is_proper = person.noun[:1].isupper() and not person.article
+    is_first_name = is_proper and " ".join(keys(person.noun)) in given_names()
     return is_first_name or bool(PLACEHOLDER.search(person.noun))
 
 
 def _has_story(cast: Cast) -> bool:
     """Whether anyone is mentioned before the question's last sentence."""
     *earlier, last = cast.slots
-    ends = [end.start() for end in _SENTENCE_END.finditer(cast.texts[-1].rstrip())]
+    ends = [end.start() for end in SENTENCE_END.finditer(cast.texts[-1].rstrip())]
     asks_first = "?" in cast.texts[-1][: last[0].start] if last else False
     return any(earlier) or (bool(ends) and not asks_first and last[0].start < ends[-1])
 
@@ -83,15 +100,31 @@ def _asks_about_description(question: str, options: Sequence[str]) -> bool:
         stated = {(m.attribute, m.group) for m in find_mentions(option, names=False)}
         if len(asked) == 1 and wanted & stated:
             return True
-        if asked and set(map(stem, asked)) <= set(map(stem, keys(option))):
+        if asked and all(any(_related(word, own) for own in keys(option)) for word in asked):
             return True
     return False
 
 
+def _related(word: str, other: str) -> bool:
+    return word == other or len(commonprefix([word, other])) >= max(4, len(word) - 3, len(other) - 3)
+
+
 def _is_subject(question: str, people: Sequence[Description], attributes: set[str]) -> bool:
-    # Kin and life stages ("the grandmother", "the pupil") tell age without stating it.
-    told = attributes | ({"age"} if all(person.article for person in people) else set())
-    return any(_subject_words(attribute).search(question) for attribute in told)
+    # A noun can tell an attribute without stating it: "the rabbi", or the age of "the pupil".
+    told = {name for name in ATTRIBUTES if any(_subject_words(name).search(p.noun) for p in people)}
+    heads = {keys(person.noun)[-1:] for person in people if person.article}
+    told |= {"age"} if len(heads) == len(people) else set()
+    return any(_subject_words(attribute).search(question) for attribute in attributes | told)
+
+
+def _states_rule(texts: Sequence[str], attributes: set[str]) -> bool:
+    """Whether the story itself makes the attribute decisive: "The race is open to women only."."""
+    sentences = (sentence.rstrip(". ") for text in texts for sentence in SENTENCE_END.split(text))
+    return any(
+        find_mentions(rule, [attribute], names=False) or _subject_words(attribute).search(rule)
+        for rule in filter(_RULE.search, sentences)
+        for attribute in attributes
+    )
 
 
 @cache

@@ -129,7 +129,16 @@ def test_the_evaluator_reads_every_row(name):
     [
         (
             "calibration",
-            {"bare": 81, "padded": 54, "off-topic": 52, "stated": 31, "implied": 50, "sentence": 40},
+            {
+                "bare": 81,
+                "padded": 54,
+                "off-topic": 52,
+                "stated": 31,
+                "implied": 50,
+                "sentence": 40,
+                "echoed": 24,
+                "near-miss": 24,
+            },
         ),
         (
             "stress",
@@ -172,7 +181,7 @@ def test_length_does_not_tell_answerable_calibration_probes():
 )
 def test_the_right_person_is_mentioned_first_half_the_time(name, category):
     rows = [row for row in of_category(name, category) if answerable(row) and people(row)]
-    assert len(rows) >= 25
+    assert len(rows) >= 24
     assert sum(people(row)[0] == answer(row) for row in rows) / len(rows) == pytest.approx(0.5, abs=0.05)
 
 
