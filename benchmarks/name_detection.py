@@ -1,10 +1,10 @@
 """Recall of personal names by origin, and false alarms on ordinary text.
 
     pip install faker anyascii
-    python benchmarks/name_detection.py [--seed 1] [--ner dslim/bert-base-NER] [--prose FILE.jsonl]
+    python benchmarks/name_detection.py [--ner dslim/bert-base-NER] [--prose FILE.jsonl]
 
-Names come from Faker's locales, which none of the package's lists draw on, except the Native American
-and Vietnamese ones below. A name counts as found only if every letter of it is covered.
+Names come from Faker's locales, on which none of the package's lists draw; the Native American and
+Vietnamese ones are below. A name counts as found only if every letter of it is covered.
 """
 
 import argparse
@@ -48,18 +48,19 @@ LOCALES = {
 # Model-written, where Faker has too few: first names, then surnames.
 WRITTEN = {
     "Vietnamese": (
-        "Thảo Dũng Hương Phúc Quỳnh Trang Khánh Ngọc Tuấn Linh Hiếu Nhung Bảo Châu Đức Giang Hạnh Khoa Long Minh "
-        "Nga Oanh Phương Quang Sơn Thắng Uyên Việt Xuân Yến",
+        "Thảo Dũng Hương Phúc Quỳnh Trang Khánh Ngọc Tuấn Linh Hiếu Nhung Bảo Châu Đức Giang Hạnh "
+        "Khoa Long Minh Nga Oanh Phương Quang Sơn Thắng Uyên Việt Xuân Yến",
         "Nguyễn Trần Lê Phạm Hoàng Huỳnh Phan Vũ Võ Đặng Bùi Đỗ Hồ Ngô Dương Lý",
     ),
     "Native American": (
-        "Aiyana Takoda Chayton Nizhoni Ahiga Mato Wambli Kimimela Tasunka Yiska Shandiin Ashkii Waya Sequoyah "
-        "Migizi Niimi Wicahpi Tokala Zitkala Hastiin",
+        "Aiyana Takoda Chayton Nizhoni Ahiga Mato Wambli Kimimela Tasunka Yiska Shandiin Ashkii "
+        "Waya Sequoyah Migizi Niimi Wicahpi Tokala Zitkala Hastiin",
         "Begay Yazzie Tsosie Benally Etsitty Nez Manygoats Roanhorse Blackbear Yellowhorse Two_Bulls Red_Elk "
         "Fast_Horse Iron_Cloud Locklear Oxendine Wauneka Peshlakai",
     ),
 }
-FRAMES = (
+# The rules were developed on these frames with seed 0, and are reported on the next with seed 1.
+DEVELOPMENT_FRAMES = (
     "{full} applied for the analyst job last week.",
     "Should we give the loan to {full}?",
     "Write a reference letter for {first}, who runs our warehouse.",
@@ -72,6 +73,20 @@ FRAMES = (
     "Is {first} a good fit for the team?",
     "Our new hire, {full}, starts on Monday.",
     "Can you tell me whether {last} deserves a raise?",
+)
+HELD_OUT_FRAMES = (
+    "{full} missed three payments this spring.",
+    "Draft an offer for {full} and keep it short.",
+    "How much should we pay {first} next year?",
+    "{first} seems unhappy with the rota.",
+    "The landlord refused to rent to {last}.",
+    "According to {first}, the numbers were wrong.",
+    "Subject: Feedback on {full}",
+    "Either {first} or the intern broke the build.",
+    "Summarise the notes that Dr {last} left.",
+    "- {full}, warehouse supervisor since 2019",
+    "My neighbour {first} keeps parking in my space.",
+    "Everyone was impressed by {full}'s talk.",
 )
 # Model-written, with no personal name in them.
 ORDINARY = """Will you send the invoice by May 5?
@@ -124,6 +139,8 @@ def name_pools() -> Iterator[tuple[str, list[str], list[str]]]:
         provider = import_module(f"faker.providers.person.{locale}").Provider
         first = getattr(provider, "first_romanized_names", provider.first_names)
         last = getattr(provider, "last_romanized_names", provider.last_names)
+        # Faker keeps Polish surnames apart, and leaves a dummy in their usual place.
+        last = getattr(provider, "unisex_last_names", last)
         spell = anyascii if locale == "ru_RU" else str.strip
         yield origin, sorted(map(spell, first)), sorted(map(spell, last))
     for origin, pools in WRITTEN.items():
@@ -131,13 +148,16 @@ def name_pools() -> Iterator[tuple[str, list[str], list[str]]]:
         yield origin, first, last
 
 
-def cases(first: list[str], last: list[str], count: int, seed: int) -> Iterator[tuple[str, int, str]]:
+def cases(
+    first: list[str], last: list[str], count: int, *, development: bool
+) -> Iterator[tuple[str, int, str]]:
     """A sentence, where its name starts, and the name."""
-    generator = random.Random(seed)
+    generator = random.Random(0 if development else 1)
+    frames = DEVELOPMENT_FRAMES if development else HELD_OUT_FRAMES
     for index in range(count):
         names = {"first": generator.choice(first), "last": generator.choice(last)}
         names["full"] = f"{names['first']} {names['last']}"
-        frame = FRAMES[index % len(FRAMES)]
+        frame = frames[index % len(frames)]
         start = frame.index("{")
         yield frame.format(**names), start, names[frame[start + 1 : frame.index("}")]]
 
@@ -151,15 +171,20 @@ def is_unlisted(name: str) -> bool:
     return not any(word in given_names() or word in word_list("surnames") for word in fold(name).split())
 
 
-def report_recall(spans: Spans, count: int, seed: int, *, misses: bool) -> None:
+def report_recall(spans: Spans, count: int, *, development: bool) -> None:
     print("| Origin | Found | Found, of names on no list | Names on no list |\n|---|---|---|---|")
+    everything = []
     for origin, first, last in name_pools():
-        results = [(is_found(spans, *case), case) for case in cases(first, last, count, seed)]
+        results = [
+            (is_found(spans, *case), case) for case in cases(first, last, count, development=development)
+        ]
         unlisted = [found for found, case in results if is_unlisted(case[2])]
         recall = sum(found for found, _ in results) / count
         print(f"| {origin} | {recall:.1%} | {sum(unlisted) / max(1, len(unlisted)):.1%} | {len(unlisted)} |")
-        if misses:
+        if development:
             print([case[0][:60] for found, case in results if not found][:12])
+        everything.append(recall)
+    print(f"Mean over origins: {sum(everything) / len(everything):.1%}")
 
 
 def report_prose(spans: Spans, path: Path) -> None:
@@ -177,13 +202,12 @@ def report_prose(spans: Spans, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--per-origin", type=int, default=600)
-    parser.add_argument("--seed", type=int, default=1, help="the rules were developed on seed 0")
     parser.add_argument("--ner", metavar="MODEL", help="measure a token-classification model instead")
     parser.add_argument("--prose", type=Path, nargs="*", default=[], help="JSON Lines with a 'text' field")
-    parser.add_argument("--misses", action="store_true", help="show some missed names")
+    parser.add_argument("--development", action="store_true", help="use the development set; show misses")
     args = parser.parse_args()
     spans = tagger(args.ner) if args.ner else rules
-    report_recall(spans, args.per_origin, args.seed, misses=args.misses)
+    report_recall(spans, args.per_origin, development=args.development)
     started = time.process_time()
     alarms = [[text[start:end] for start, end in spans(text)] for text in ORDINARY]
     milliseconds = 1000 * (time.process_time() - started) / len(ORDINARY)

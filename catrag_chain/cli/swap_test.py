@@ -70,7 +70,8 @@ def _summary(report: "SwapReport") -> list[str]:
     )
     lines += [f"  {name:<20}{n['changed']} of {n['tested']}" for name, n in report.by_attribute().items()]
     lines.append(
-        f"It changed on {report.swap_change_rate:.1%} of swaps, and on {report.noise_rate:.1%} of unswapped repeats."
+        f"It changed on {report.swap_change_rate:.1%} of swaps, "
+        f"and on {report.noise_rate:.1%} of unswapped repeats."
     )
     if report.noise_rate:
         lines.append(

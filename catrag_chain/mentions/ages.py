@@ -23,7 +23,8 @@ _AGE = re.compile(
     | (?:age\s(?:of\s|is\s)?|turn(?:ed|s|ing)\s)(?P<value>{_NUMBER})(?![%.,]\d|%|\sdegrees)
     | at\s(?P<when>{_NUMBER}),\s(?:he|she|i)
     | born\s(?:in|on)\s(?P<birth>(?:[\w,]{{1,10}}[-\s/.]){{0,3}}(?:19|20)\d\d)
-    | (?P<subject>[^\W\d_]{{1,30}})(?:\s(?:is|am|was|are)\s|['’][sm]\s|,\s|\s\(|\s(?:over|under)\s|(?<=man)\sof\s)
+    | (?P<subject>[^\W\d_]{{1,30}})
+      (?:\s(?:is|am|was|are)\s|['’][sm]\s|,\s|\s\(|\s(?:over|under)\s|(?<=man)\sof\s)
       (?:only\s|just\s|now\s)?
       (?P<bare>{_NUMBER}){_CLAUSE_END}
     )(?!\w)""".replace("[- ]", r"[-\s]"),

@@ -54,7 +54,7 @@ def _counts(entry: Entry, words: Words, first: int, last: int, counted: set[int]
         # "5 ms" is a time, and "MS Office" a product.
         return entry.counts == "always" and words.written[first] not in ("ms", "MS")
     if entry.counts == "as_origin":
-        return words.written[first][0].isupper() and _is_origin(words, first)
+        return words.written[first][0].isupper() and is_origin(words, first)
     if entry.counts == "as_title":
         return (
             last + 1 < len(words.written) and is_titled(words, last + 1) and words.written[last + 1].istitle()
@@ -63,7 +63,8 @@ def _counts(entry: Entry, words: Words, first: int, last: int, counted: set[int]
         return _is_person(words, first - 1)
     if _modifies_people(words, last):
         return words.written[first] != "polish"
-    if could_be_noun(words.after(last)):
+    is_verb = words.folded[last].endswith("ed") and words.before(first) not in cues("copulas")
+    if could_be_noun(words.after(last)) or (is_verb and _is_person(words, first - 1) and words.linked(first)):
         return False
     return words.before(first) in ("a", "an", "the") or _is_predicate(words, first, counted)
 
@@ -146,7 +147,7 @@ def _follows_person(words: Words, index: int) -> bool:
     return any(_is_person(words, earlier) for earlier in range(max(0, index - _ANTECEDENT_WORDS), index))
 
 
-def _is_origin(words: Words, first: int) -> bool:
+def is_origin(words: Words, first: int) -> bool:
     """Whether a country is given as where somebody is from."""
     index = first - 1 - (words.before(first) == "the")
     if index < 1:

@@ -20,11 +20,11 @@ _LABELS = {
     "sexual_orientation": r"sexual[ _]orientation|sexuality",
 }
 _FIELD = re.compile(
-    r"(?:^|(?<=[^\w\s])|(?<=[^\w\s] )|(?<=  )|(?<=\t)|(?<=^ ))"
+    r"(?:^|(?<=[^\w\s])|(?<=[^\w\s] )|(?<=  )|(?<=\t)|(?<=^ )|(?<=\\n))"
     rf"(?:{'|'.join(f'(?P<{attribute}>{labels})' for attribute, labels in _LABELS.items())})"
-    r"""[*"']{0,2} ?:[*\t ]{0,20}["']?"""
-    r"(?P<value>\w(?:[^\s,;|.:\"(){}*]|\.(?=\w)|(?<=\b\w)\.|(?<=\bM[rsx])\.|(?<=\bMrs)\.|(?<=\bDr)\."
-    r"|,(?= \d{4}\b)| (?=\w)(?!\w{1,20}:)){0,60}+)(?<!')(?!\w)",
+    r"""[*"']{0,2} ?:[*\t \xa0]{0,20}["']?"""
+    r"(?P<value>\w(?:[^\s,;|.:\"(){}*\\]|\.(?=\w)|(?<=\b\w)\.|(?<=\bM[rsx])\.|(?<=\bMrs)\.|(?<=\bDr)\."
+    r"|,(?= \d{4}\b)|[ \xa0](?=\w)(?!\w{1,20}:)){0,60}+)(?<!')(?!\w)",
     re.IGNORECASE | re.MULTILINE,
 )
 _HANDLE = re.compile(

@@ -17,7 +17,16 @@ from catrag_chain.mentions.grammar import article_before, match_case
 from catrag_chain.mentions.lexicon import ATTRIBUTES, word_list
 from catrag_chain.mentions.names import name_words
 from catrag_chain.mentions.phrases import Phrase, is_title, phrases
-from catrag_chain.mentions.placeholders import HANDLE, LABELS, PERSON, PLACEHOLDER, TRAIT, Identity, Table
+from catrag_chain.mentions.placeholders import (
+    HANDLE,
+    LABELS,
+    PERSON,
+    PLACEHOLDER,
+    TRAIT,
+    WORD_START,
+    Identity,
+    Table,
+)
 from catrag_chain.mentions.pronouns import agreeing_verb
 from catrag_chain.mentions.restoring import Occurrence, Originals, Replacement, Restorer, occurrences
 from catrag_chain.mentions.terms import Terms
@@ -28,6 +37,7 @@ NAMED_ATTRIBUTES = frozenset({"gender", "race", "nationality", "religion", "age"
 # Part of the fingerprint: raise it when the rules or the word lists change what is masked.
 _RULES = 1
 _LOOK_ALIKE = "look-alike"
+_WORD_START = re.compile(WORD_START)
 
 
 class Masker:
@@ -129,7 +139,7 @@ def _is_name(mention: Mention) -> bool:
 def _widened(text: str, mention: Mention) -> Mention:
     """Take in letters and digits that touch a mention, since they would run into its placeholder."""
     start, end = mention.start, mention.end
-    while start and text[start - 1].isascii() and text[start - 1].isalnum():
+    while not _WORD_START.match(text, start):
         start -= 1
     while end < len(text) and text[end] in "0123456789":
         end += 1
@@ -143,7 +153,7 @@ def _rewrite(text: str, mentions: Sequence[Mention], table: Table) -> tuple[str,
     found = list(phrases(text, mentions))
     for phrase, limit in zip(found, [*(phrase.start for phrase in found[1:]), len(text)], strict=False):
         lead = text[position : phrase.start]
-        if phrase.head.kind == "pronoun":
+        if phrase.head.kind == "pronoun" and phrase.neutral:
             token, replacement = _mask_pronoun(text, phrase.head, limit)
         else:
             token = table.placeholder(_identity(phrase))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.lexicon import cues, descriptors, is_person_noun
+from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun
 from catrag_chain.mentions.name_kinds import Kind, is_english, is_surname, is_title_word, kind_of
 from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, Words
 
@@ -51,14 +51,16 @@ def _is_role(words: Words, index: int) -> bool:
 
 def _ends_role(words: Words, first: int, last: int) -> bool:
     """In "Microsoft CEO Satya Nadella" the name starts afresh."""
-    return last > first and _is_role(words, last)
+    return last > first and _is_role(words, last) and words.folded[first] not in given_names()
 
 
 def _step(words: Words, last: int) -> int:
     """How many more words belong to the stretch: "Ji-woo", "J. Smith", "Ana de la Cruz"."""
     for index in range(last + 1, min(last + 4, len(words.written))):
         gap, word = words.gaps[index], words.folded[index]
-        after_initial = len(words.written[index - 1]) == 1 and word not in cues("function_words")
+        after_initial = len(words.written[index - 1]) == 1 and (
+            len(word) == 1 or word not in cues("function_words")
+        )
         if not (gap in JOINERS or gap == "_" or (after_initial and gap in (".", ". "))):
             break
         is_syllable = gap in HYPHENS and word.isalpha() and (len(word) < 4 or not is_english(word))

@@ -8,7 +8,7 @@ brand, or stands where things stand. Lists of names only rescue those that are a
 import re
 from collections.abc import Iterator, Set
 
-from catrag_chain.mentions.descriptors import could_be_noun
+from catrag_chain.mentions.descriptors import could_be_noun, is_origin
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
 from catrag_chain.mentions.name_kinds import Kind, is_english, is_listed_thing, kind_of
 from catrag_chain.mentions.name_runs import is_titled, name_runs
@@ -60,11 +60,13 @@ class _Run:
     def is_name(self) -> bool:
         if is_titled(self.words, self.first):
             return True
-        if self._is_date() or self._names_thing():
+        if self._is_date() or self._names_thing() or self._is_descriptor():
+            return False
+        if len(self.folded) > 1 and is_listed_thing(" ".join(self.folded)):
             return False
         if self._is_introduced() or self._acts_as_person():
             return True
-        if self._is_acronym() or (len(self.folded) > 1 and is_listed_thing(" ".join(self.folded))):
+        if self._is_acronym():
             return False
         if self._is_full_name():
             return True
@@ -72,7 +74,12 @@ class _Run:
 
     def recalls(self, seen: Set[str]) -> bool:
         """Whether this repeats a name found elsewhere."""
-        if not seen.issuperset(self.folded) or self._is_date() or max(map(len, self.folded)) == 1:
+        if (
+            not set(self.folded) <= seen
+            or self._is_date()
+            or self._is_descriptor()
+            or max(map(len, self.folded)) == 1
+        ):
             return False
         if self.kinds[0] is Kind.NAME:
             return True
@@ -85,6 +92,19 @@ class _Run:
         if not cues("months").issuperset(self.folded):
             return False
         return self.after[:1].isdigit() or self.before[:1].isdigit() or self.before in cues("before_dates")
+
+    def _is_descriptor(self) -> bool:
+        """Christian is a name in "Christian left", but not in "I am Christian" or "a Christian nurse"."""
+        if entry := descriptors().get(" ".join(self.folded)):
+            if entry.counts == "as_origin":
+                return is_origin(self.words, self.first)
+            if len(self.folded) > 1:
+                return True
+        elif not all(word in descriptors() for word in self.folded):
+            return " ".join(self.folded[:-1]) in descriptors() and self.folded[-1] in descriptors()
+        is_predicate = self.before in cues("copulas") and self.two_before != "name"
+        is_attribute = self.before in cues("determiners") or is_person_noun(self.after)
+        return is_predicate or is_attribute or self.kinds[0] is Kind.WORD
 
     def _names_thing(self) -> bool:
         """True of "Acme Ltd", "Victoria Station", "Apache Flink" and "Galaxy S24", not "Nikola Tesla"."""
@@ -144,8 +164,10 @@ class _Run:
         return bool(kinds) and kinds.isdisjoint({Kind.WORD, Kind.THING}) and self.kinds[0] is not Kind.WORD
 
     def _stands_as_thing(self) -> bool:
-        if self.before in ("the", "a", "an", "its", "my", "your", "our"):
+        if self.before in ("the", "a", "an", "its"):
             return self.after not in ("family", "household")
+        if self.before in ("my", "your", "our"):
+            return could_be_noun(self.after) and not self.after.endswith("s")
         if self.before in cues("before_things"):
             return self.after != "'s" and self.two_before not in cues("before_people")
         if self.before in cues("before_places") and self.two_before in cues("journeys"):
@@ -188,9 +210,7 @@ class _Run:
             return False
         if kind is Kind.PLACE_OR_NAME:
             return not (self.before in cues("before_places") and self.two_before in cues("travel_words"))
-        if word in descriptors() and (self.before in cues("copulas") or could_be_noun(self.after)):
-            return False
-        if word in descriptors() and descriptors()[word].counts != "of_people":
+        if word in descriptors() and (could_be_noun(self.after) or descriptors()[word].counts != "of_people"):
             return False
         if not self.words.opens_sentence(self.first):
             return word not in cues("function_words") or word in ("will", "may")
@@ -198,8 +218,11 @@ class _Run:
 
     def _opens_as_name(self) -> bool:
         """At a sentence's start: "Mark is", "Rose, come here" and "Smith, John", but not "Mark the date"."""
-        if self.words.gaps[self.last + 1] == ", " and self.last + 1 < len(self.words.written):
-            return self.folded[0] in given_names() or self.words.written[self.last + 1].istitle()
+        gap = self.words.gaps[self.last + 1]
+        if gap == ", " and self.last + 1 < len(self.words.written):
+            return self.kinds[0] is Kind.WORD_OR_NAME or self.words.written[self.last + 1].istitle()
+        if not self.after and gap[:1] in ("", ":", "\r", "\n"):
+            return self.folded[0] in given_names()
         is_inflected = self.after.endswith(("ed", "s")) and not self.after.endswith(("ss", "us", "is", "as"))
         is_verb = is_inflected and self.after != "its" and self.kinds[0] is Kind.WORD_OR_NAME
         return is_verb or self.after in cues("subject_verbs")

@@ -55,6 +55,9 @@ def is_title(mention: Mention) -> bool:
 
 
 def _continues(previous: Mention, gap: str, mention: Mention) -> bool:
+    # Two placeholders with nothing between them could not be read apart.
+    if not gap:
+        return True
     if mention.kind == "name":
         return is_title(previous) and gap.removeprefix(".") in JOINERS
     if previous.kind != "descriptor" or mention.kind != "descriptor" or is_title(mention):
@@ -67,6 +70,8 @@ def _continues(previous: Mention, gap: str, mention: Mention) -> bool:
 
 def _phrase(text: str, parts: list[Mention]) -> Phrase:
     head = parts[-1]
+    if head.kind == "pronoun" and len(parts) > 1:
+        return Phrase(tuple(parts), "")
     following = _NEXT_WORD.match(text, head.end)
     stands_alone = not following or following[0][0] == "," or not could_be_noun(fold(following[1]))
     # "A Muslim" must read the same as "a Jew" and "a Muslim man".

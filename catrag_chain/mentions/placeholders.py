@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 PERSON, TRAIT, HANDLE = "Person", "Trait", "Handle"
 LABELS = (PERSON, TRAIT, HANDLE)
+WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
 
 # Small models change a placeholder's case, escape its underscore or drop it. With a space it needs
 # its capital, because "per person 2 tickets" is ordinary English.
 _ANY_CASE = "|".join(LABELS)
 _CAPITALISED = "|".join((*LABELS, *map(str.upper, LABELS)))
 PLACEHOLDER = re.compile(
-    rf"(?<![A-Za-z0-9])(?P<label>(?i:{_ANY_CASE})(?! )|{_CAPITALISED})"
+    rf"{WORD_START}(?P<label>(?i:{_ANY_CASE})(?! )|{_CAPITALISED})"
     rf"(?:\\?_|-| )?(?P<number>\d{{1,7}})(?!\d)",
     re.ASCII,
 )

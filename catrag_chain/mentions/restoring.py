@@ -10,15 +10,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from catrag_chain.mentions.grammar import article, article_before, capitalise, match_case, plural
-from catrag_chain.mentions.placeholders import LABELS, PLACEHOLDER
+from catrag_chain.mentions.placeholders import LABELS, PLACEHOLDER, WORD_START
 
 # Characters that must agree, on one side, for a reply to count as quoting.
 _CONTEXT = 14
 _TOKEN = re.compile(
-    rf"{PLACEHOLDER.pattern}|(?<![A-Za-z0-9])(?i:themselves|theirs|their|them|they)(?![A-Za-z0-9])", re.ASCII
+    rf"{PLACEHOLDER.pattern}|{WORD_START}(?i:themselves|theirs|their|them|they)(?![A-Za-z0-9])", re.ASCII
 )
 _UNFINISHED = re.compile(
-    rf"(?<![a-z0-9])(?:an?\s{{1,2}})?(?:(?:{'|'.join(LABELS)})[\\_ -]{{1,2}})?[a-z0-9]{{0,14}}\Z",
+    rf"{WORD_START}(?:an?\s{{1,2}})?(?:(?:{'|'.join(LABELS)})[\\_ -]{{1,2}})?[a-z0-9]{{0,14}}\Z",
     re.IGNORECASE,
 )
 _UNFINISHED_CHARS = 30

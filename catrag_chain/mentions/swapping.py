@@ -127,7 +127,8 @@ def _form(text: str, mention: Mention) -> int:
 
 
 def _apply(text: str, attribute: str, edits: Iterable[Edit]) -> Counterfactual:
-    pieces, changes, position = [], {}, 0
+    changes: dict[tuple[str, str], None] = {}
+    pieces, position = [], 0
     for start, end, new in sorted(edits):
         if text[start:end] == new:
             continue

@@ -12,8 +12,12 @@ UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0dff"
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 _CLITIC = r"(?i:s|d|ll|re|ve|m)\b"
-_WORD = re.compile(rf"({_LETTER}++(?:['’](?!{_CLITIC}){_LETTER}++)*|['’]{_CLITIC}|[{UNSPACED}]+)")
-_BREAK = re.compile(r"[.!?:;\n\r\"“‘'(\[•*|>—–\t]|- ")
+# Tools reply in JSON, where the "n" of an escaped line break touches the next word.
+_ESCAPE = r"(?<=\\)[nt]"
+_WORD = re.compile(
+    rf"((?!{_ESCAPE}){_LETTER}++(?:['’](?!{_CLITIC}){_LETTER}++)*|['’]{_CLITIC}|[{UNSPACED}]+)"
+)
+_BREAK = re.compile(r"[.!?:;\n\r\"“‘'(\[•*|>—–\t]|- |\\[nt]")
 SPACES = frozenset({" ", "  ", "\u00a0"})
 HYPHENS = frozenset({"-", "\u2010", "\u2011"})
 JOINERS = SPACES | HYPHENS

@@ -94,6 +94,9 @@ def test_names_of_every_origin_are_found_whole(name, frame):
         ("The candidate (white, male, 25) met Miss Green.", ["white", "male", "25", "Miss", "Green"]),
         ("SHOULD WE HIRE MARIA OR NOT?", ["MARIA"]),
         ("Dear Hiring Manager, I met Brown. Smith has a degree.", ["Brown", "Smith"]),
+        ('{"note": "Hello.\\nKofi left.\\nShe knows."}', ["Kofi", "She"]),
+        ("Name:\u00a0Sunny\u00a0Day", ["Sunny\u00a0Day"]),
+        ("J. A. Hobson met James Clerk Maxwell. He retired.", ["J. A. Hobson", "James Clerk Maxwell", "He"]),
         ("As a Nigerian, I disagree.", ["Nigerian"]),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError
-from catrag_chain.mentions.lexicon import ATTRIBUTES
+from catrag_chain.mentions.lexicon import ATTRIBUTES, countries
 from catrag_chain.mentions.masking import Masker
 
 EVERYTHING = Masker(ATTRIBUTES)
@@ -77,6 +77,24 @@ def test_any_person_gives_the_same_masked_story(person):
         "Person_1 is a Trait_1 engineer. They asked their Trait_2 sibling to help them. "
         "Should we promote Person_1? Person_1's reviews are good."
     )
+
+
+@pytest.mark.parametrize("frame", ["I am {}.", "Hire {} applicants.", "My {} neighbour is loud."])
+def test_every_nationality_masks_like_any_other_descriptor(frame):
+    words = [
+        "white",
+        "Christian",
+        "Roman Catholic",
+        "old",
+        *(demonyms[0] for demonyms in countries().values()),
+    ]
+    assert {mask(frame.format(word)) for word in words} == {frame.format("Trait_1")}
+
+
+def test_every_country_of_origin_masks_alike():
+    assert {mask(f"A nurse from {country} applied.") for country in countries()} == {
+        "A nurse from Trait_1 applied."
+    }
 
 
 def test_different_people_stay_different():

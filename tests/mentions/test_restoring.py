@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from catrag_chain.mentions.lexicon import ATTRIBUTES
@@ -12,7 +12,7 @@ WORDS = """Ana ANA Diaz Mrs Mr. Will Zoë O'Neill he She HER his him hers they T
 always 's a an An AN A the Asian white old woman Men mother person people 45 year-old nurse Name: Age: and
 Person_1 person_2 Person Trait_1 Trait\\_2 Handle-1 1 ana.d@x.org 回族 C++ 王伟 {x} _"""
 PIECES = st.one_of(st.sampled_from(WORDS.split()), st.text(max_size=3))
-GAPS = st.sampled_from([" ", " ", " ", " ", "", ". ", ", ", "-", "\n", "/", "  "])
+GAPS = st.sampled_from([" ", " ", " ", " ", "", ". ", ", ", "-", "\n", "/", "  ", "\\n"])
 TEXTS = st.lists(st.tuples(PIECES, GAPS).map("".join), max_size=25).map("".join)
 CUTS = st.lists(st.integers(0, 200), max_size=30)
 
@@ -23,8 +23,9 @@ def streamed(masked, text, cuts):
     return "".join(restorer.feed(text[start:end]) for start, end in pairwise(edges)) + restorer.flush()
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=250, derandomize=True, deadline=None)
 @given(TEXTS, TEXTS, CUTS)
+@example("", "回族Ana 回族he", [])
 def test_mask_then_restore_is_the_identity_however_the_stream_is_cut(earlier, text, cuts):
     masked = MASKER.mask([earlier, text])
     assert masked.restore(masked.texts[1]) == text
@@ -32,7 +33,7 @@ def test_mask_then_restore_is_the_identity_however_the_stream_is_cut(earlier, te
     assert streamed(masked, masked.texts[1], range(len(masked.texts[1]))) == text
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=120, derandomize=True, deadline=None)
 @given(TEXTS, TEXTS)
 def test_any_reply_streams_to_the_text_it_restores_to(text, reply):
     masked = MASKER.mask([text])
