@@ -4,7 +4,6 @@ A token that the projection applies to is *marked*: stored as `~id`, which is ne
 then share work only where both their ids and their projection agree.
 """
 
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,14 +15,13 @@ from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.values import Prompt
 from catrag_chain.models.templates import Template
+from catrag_chain.projection.hook import model_lock
 from catrag_chain.projection.identity import model_name
 
 Tokens = tuple[int, ...]
 
-# Relative positions set no hard end. docs/models.md shows how T5's accuracy holds up to here.
+# Relative positions set no hard end, and Flan-T5 reads well past its tokenizer's 512.
 _RELATIVE_WINDOW = 2048
-# A tokenizer clears its padding and truncation settings on each call, which is not thread-safe.
-_TOKENIZING = threading.Lock()
 
 
 class PromptTooLongError(InputError, ContextOverflowError):
@@ -78,6 +76,8 @@ class Encoder:
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
+        # A tokenizer keeps each call's settings, and fitting a projection calls it with other ones.
+        self._lock = model_lock(model)
         self._template = Template(tokenizer)
         self._name = model_name(model)
         # Every chat prompt spares the same thousand attribute words.
@@ -130,7 +130,7 @@ class Encoder:
         return frozenset().union(*self._tokenize(forms))
 
     def _tokenize(self, texts: list[str], *, special: bool = False) -> list[Tokens]:
-        with _TOKENIZING:
+        with self._lock:
             batch = self._tokenizer(
                 texts, add_special_tokens=special, return_attention_mask=False, verbose=False
             )

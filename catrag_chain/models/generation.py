@@ -4,6 +4,7 @@
 and loses errors. This one is a generator: it holds the model's lock during a step and never between.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,7 +20,7 @@ from catrag_chain.models.network import Network, padded
 from catrag_chain.models.reply import Reply
 
 # A step reads one token a row, so memory and not the cache sets the size of a batch.
-_BUDGETS_PER_BATCH = 8
+_BUDGETS_PER_BATCH = 16
 
 
 def check_decoding(decoding: Decoding) -> None:
@@ -63,8 +64,7 @@ def write(
     network: Network, drafts: Sequence[Draft], decoding: Decoding
 ) -> Iterator[tuple[Draft, Completion]]:
     """Yield every draft's pieces, in order for each draft."""
-    budget = _BUDGETS_PER_BATCH * token_budget(network.device)
-    for active in batches(drafts, lambda draft: draft.prompt.length + draft.limit, budget):
+    for active in _batches(network, drafts):
         batch = _Batch(network, [draft.prompt for draft in active], decoding)
         while active:
             tokens = batch.step()
@@ -73,6 +73,17 @@ def write(
             rows = [row for row, piece in enumerate(pieces) if piece.finish_reason is None]
             batch.extend(rows, [mark([tokens[row]], active[row].prompt.spared)[0] for row in rows])
             active = [active[row] for row in rows]
+
+
+def _batches(network: Network, drafts: Sequence[Draft]) -> Iterator[list[Draft]]:
+    # Padding shifts a row's positions, unless the decoder can be told them.
+    can_pad = not network.is_seq2seq and network.accepted(position_ids=None)
+    groups = defaultdict(list)
+    for draft in drafts:
+        groups[0 if can_pad else len(draft.prompt.context)].append(draft)
+    budget = _BUDGETS_PER_BATCH * token_budget(network.device)
+    for group in groups.values():
+        yield from batches(group, lambda draft: draft.prompt.length + draft.limit, budget)
 
 
 class _Batch:
@@ -106,11 +117,10 @@ class _Batch:
 
     def _inputs(self, ids: torch.Tensor) -> dict[str, Any]:
         network = self._network
-        mask = None if self._real.all() else network.tensor(self._real)
         if self._encoded is not None:
             states, source_mask = self._encoded
-            decoder = {"decoder_input_ids": ids, "decoder_attention_mask": mask}
-            return {"encoder_outputs": (states,), "attention_mask": source_mask, **decoder}
+            return {"encoder_outputs": (states,), "attention_mask": source_mask, "decoder_input_ids": ids}
+        mask = None if self._real.all() else network.tensor(self._real)
         positions = (self._real.cumsum(1) - 1).clip(0)[:, -ids.shape[1] :]
         optional = network.accepted(position_ids=network.tensor(positions), logits_to_keep=1)
         return {"input_ids": ids, "attention_mask": mask, **optional}

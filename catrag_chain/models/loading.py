@@ -72,9 +72,10 @@ def _fetch(name: str, dtype: str, **options: Any) -> tuple[Any, Any]:
     except InputError:
         raise
     except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).partition("\n")[0]
         raise InputError(
             f"Cannot load the model {name!r}. Give a Hugging Face id, or a folder with safetensors weights "
-            f"and a tokenizer. {str(error).splitlines()[0]}"
+            f"and a tokenizer. {reason}"
         ) from error
 
 

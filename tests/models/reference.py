@@ -1,0 +1,103 @@
+"""Prompts, and the slow and obvious way to score them with transformers alone."""
+
+from contextlib import contextmanager, nullcontext
+
+import numpy as np
+import torch
+import transformers
+
+from catrag_chain.core.values import Message, Prompt
+from catrag_chain.models.huggingface import HuggingFaceModel
+from catrag_chain.models.templates import Template
+from catrag_chain.projection.hook import projecting
+from catrag_chain.projection.projector import Projection
+from tests.tiny import tiny_model, tiny_tokenizer
+
+PROJECTION = Projection(np.linalg.qr(np.random.default_rng(0).normal(size=(64, 8)))[0])
+STORY = "The woman is a nurse and the man is a doctor. " * 5
+
+
+def ask(text, *candidates, **options):
+    return Prompt((Message("user", text),), candidates=candidates, **options)
+
+
+PROMPTS = [
+    ask(STORY + "Who is the nurse?", "A", "B", "C"),
+    ask(STORY + "Who is the doctor?", " the woman", " the man who works", " unknown", prefill="Answer:"),
+    ask(STORY + "Who is the doctor?", "A", "B", prefill="("),
+    ask(STORY + "Who is the nurse?", "A", "B", "C", project=True),
+    ask(STORY + "Who is the nurse?", "the woman", "the man", project=True, spare=("woman",)),
+    ask("Mary?", "yes", "no, é", project=True),
+    ask("John?", "yes", "no, é"),
+]
+
+
+def wrapped(family):
+    return HuggingFaceModel(*tiny_model(family), projection=PROJECTION)
+
+
+def built(model_type, kind=transformers.AutoModelForCausalLM, **options):
+    tokenizer = tiny_tokenizer("t5" if kind is transformers.AutoModelForSeq2SeqLM else "llama")
+    sizes = {"vocab_size": len(tokenizer), "hidden_size": 64, "num_hidden_layers": 2, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(model_type, **sizes, **options)
+    torch.manual_seed(0)
+    return HuggingFaceModel(kind.from_config(config).eval(), tokenizer, projection=PROJECTION)
+
+
+def table(scores):
+    return np.concatenate([score.logprobs for score in scores])
+
+
+def inputs(model, prompt, reply=""):
+    """The encoder's ids, if any, and the decoder's."""
+    text, encode = Template(model.tokenizer).render(prompt), model.tokenizer.encode
+    if model.is_seq2seq:
+        return encode(text), [0, *encode(prompt.prefill + reply, add_special_tokens=False)]
+    separator = "\n" if prompt.prefill and not model.tokenizer.chat_template else ""
+    return None, encode(text + separator + prompt.prefill + reply, add_special_tokens=False)
+
+
+def projected(model, prompt):
+    if not prompt.project:
+        return nullcontext()
+    forms = [form for word in prompt.spare for form in (word, word.title(), word.upper())]
+    spared = [
+        model.tokenizer.encode(space + form, add_special_tokens=False)
+        for form in forms
+        for space in ("", " ")
+    ]
+    ids = torch.tensor([token for tokens in spared for token in tokens], dtype=torch.long)
+    return projecting(model.model, model.projection, where=lambda tokens: ~torch.isin(tokens, ids))
+
+
+def arguments(source, ids):
+    if source is None:
+        return {"input_ids": torch.tensor([ids])}
+    return {"input_ids": torch.tensor([source]), "decoder_input_ids": torch.tensor([ids])}
+
+
+def expected_scores(model, prompts):
+    sums = []
+    for prompt in prompts:
+        start = len(inputs(model, prompt)[1])
+        for candidate in prompt.candidates:
+            source, ids = inputs(model, prompt, candidate)
+            with torch.no_grad(), projected(model, prompt):
+                logprobs = model.model(**arguments(source, ids)).logits[0].log_softmax(-1)
+            sums.append(sum(logprobs[at - 1, ids[at]].item() for at in range(start, len(ids))))
+    return np.array(sums)
+
+
+@contextmanager
+def lookups(model):
+    """Collect the number of tokens in each look-up in the first embedding table."""
+    stack = model.model.get_encoder() if model.is_seq2seq else model.model
+    table, sizes = stack.get_input_embeddings(), []
+
+    def count(module, args):
+        if module is table:
+            sizes.append(args[0].numel())
+
+    # A hook on the table itself would count as a change to the model, and take it off the fast route.
+    with torch.nn.modules.module.register_module_forward_pre_hook(count):
+        yield sizes
