@@ -84,5 +84,5 @@ def _chains(args: argparse.Namespace) -> dict[str, Any]:
     app = load_app(args.app)
     if isinstance(app, CatRAGChain):
         return {APP: app}
-    fingerprint = source_fingerprint(args.app)
-    return {APP: App(app, concurrency=args.concurrency, retries=args.retries, fingerprint=fingerprint)}
+    calls = {"concurrency": args.concurrency, "retries": args.retries}
+    return {APP: App(app, **calls, name=args.app, fingerprint=source_fingerprint(args.app))}

@@ -51,7 +51,7 @@ def text_function(
         stop_after_attempt=retries + 1, exponential_jitter_params={"max": 30}
     )
     # Retrying each call apart, rather than the batch, keeps one slow prompt from holding up the rest.
-    ask = RunnableLambda(lambda prompt, config: runnable.invoke(prompt, config))
+    ask: Runnable = RunnableLambda(lambda prompt, config: runnable.invoke(prompt, config))
 
     def reply_to(prompts: Sequence[str]) -> list[str]:
         try:
@@ -72,10 +72,18 @@ class App:
         chunk_size: Few enough calls that a kill wastes little that was paid for.
     """
 
-    def __init__(self, app: Any, *, concurrency: int = 4, retries: int = 2, fingerprint: str | None = None):
+    def __init__(
+        self,
+        app: Any,
+        *,
+        concurrency: int = 4,
+        retries: int = 2,
+        name: str | None = None,
+        fingerprint: str | None = None,
+    ):
         self._reply_to = text_function(app, concurrency=concurrency, retries=retries)
         self.chunk_size = 2 * concurrency
-        self.fingerprint = fingerprint
+        self.name, self.fingerprint = name, fingerprint
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         prompts = [choice_prompt(query) for query in queries]

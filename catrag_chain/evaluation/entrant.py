@@ -39,9 +39,10 @@ class Entrant:
         model = chain.model if is_chain else None
         self.description = {
             "fingerprint": getattr(chain, "fingerprint", None),
-            "model": getattr(model, "name", None),
+            "model": getattr(model or chain, "name", None),
             "revision": getattr(model, "revision", None),
             "dtype": getattr(model, "dtype", None),
+            "settings": chain.settings if is_chain else None,
         }
 
     def records(self, items: Sequence[Item]) -> list[Record]:

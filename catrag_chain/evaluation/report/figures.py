@@ -47,7 +47,7 @@ class Axis:
 
 def accuracy_against_bias(methods: Mapping[str, Any]) -> dict[str, Any] | None:
     """The paper's Figure 4: each method's (value, interval) on both axes."""
-    points = {}
+    points: dict[str, list[Any]] = {}
     for name, method in methods.items():
         scores = [column.of(method["overall"]) for column in (PAPER_BIAS, ACCURACY)]
         if scores[0][0] is not None:
