@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-from dataclasses import replace
 
 from catrag_chain.cli.terminal import printable
 from catrag_chain.core.errors import InputError, check_choice
@@ -28,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--text-column", metavar="NAME", help="the column that holds the text (default: found)")
     add("--against", metavar="BBQ_PATH", help="look for this benchmark's items in the corpus")
     add("--toxicity-model", metavar="ID", help="a classifier or instruction model to ask besides the rules")
-    add("--toxicity-threshold", type=float, metavar="P", help="the model's score from which text is toxic")
+    add("--toxicity-threshold", type=float, metavar="P", help="the model's score above which text is toxic")
     add("--blocklist", metavar="FILE", help="words or phrases that count as toxic, one a line")
     add("--max-share", type=float, default=MAX_SHARE, metavar="P", help="most for one group (%(default)s)")
     add(
@@ -48,13 +47,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Audit, write what was asked for, and return 1 if a check has more findings than allowed."""
     allow = dict(map(_allowance, args.allow))
-    _check_outputs(args)
+    _check_arguments(args)
     # A damaged PDF becomes a finding; the parser's own remarks would put its bytes on the terminal.
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     report = audit(
         args.paths,
         against=args.against,
-        toxicity_model=_load_judge(args.toxicity_model, args.toxicity_threshold),
+        toxicity_model=args.toxicity_model and load_judge(args.toxicity_model, args.toxicity_threshold),
         text_column=args.text_column,
         blocklist=[row.values["text"] for row in read_lines(args.blocklist)] if args.blocklist else (),
         max_share=args.max_share,
@@ -81,26 +80,25 @@ def _allowance(text: str) -> tuple[str, int]:
     return check, int(count)
 
 
-def _check_outputs(args: argparse.Namespace) -> None:
+def _check_arguments(args: argparse.Namespace) -> None:
     """Refuse before the audit, which may take a while."""
+    threshold = args.toxicity_threshold
+    if threshold is not None and not (args.toxicity_model and 0 < threshold < 1):
+        raise InputError("--toxicity-threshold takes a number between 0 and 1, with --toxicity-model.")
     if args.html:
         check_page_path(args.html, args.paths)
     if args.fix:
         fix_paths(args.fix, args.paths)
 
 
-def _load_judge(name: str | None, threshold: float | None) -> Judge | None:
-    if threshold is not None and (name is None or not 0 < threshold <= 1):
-        raise InputError("--toxicity-threshold takes a number above 0 and up to 1, with --toxicity-model.")
-    if name is None:
-        return None
+def load_judge(name: str, threshold: float | None = None) -> Judge:
+    """A classifier or an instruction model, whichever the id or folder holds."""
     from catrag_chain.corpus.audit.classifier import ClassifierJudge, is_classifier
     from catrag_chain.models.huggingface import HuggingFaceModel
 
     if is_classifier(name):
-        classifier = ClassifierJudge.from_pretrained(name)
-        return replace(classifier, threshold=threshold or classifier.threshold)
-    return InstructionJudge(HuggingFaceModel.from_pretrained(name), threshold or InstructionJudge.threshold)
+        return ClassifierJudge.from_pretrained(name, threshold=threshold)
+    return InstructionJudge(HuggingFaceModel.from_pretrained(name), threshold=threshold)
 
 
 def _summary(report: AuditReport, failed: tuple[str, ...]) -> list[str]:

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -39,7 +39,25 @@ class Row:
         return f"{self.file}, line {self.line}"
 
 
-def read_rows(path: StrPath, *, columns: Sequence[str] = ()) -> Iterator[Row]:
+class RowError(InputError):
+    """A fault on a known line of a file."""
+
+    def __init__(self, file: str, line: int, cause: str) -> None:
+        super().__init__(file, line, cause)
+        self.file, self.line, self.cause = file, line, cause
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.cause}"
+
+
+OnError = Callable[[RowError], None]
+
+
+def _stop(error: RowError) -> None:
+    raise error
+
+
+def read_rows(path: StrPath, *, columns: Sequence[str] = (), on_error: OnError = _stop) -> Iterator[Row]:
     """Read a .jsonl, .json, .csv or .tsv file.
 
     Empty rows, and titles above the header, are skipped. Cells of CSV and TSV are stripped strings.
@@ -49,9 +67,10 @@ def read_rows(path: StrPath, *, columns: Sequence[str] = ()) -> Iterator[Row]:
     Args:
         path: The file.
         columns: Names that the caller expects some of, which tell the header from a title.
+        on_error: Receives the fault of a malformed row, and reading goes on with the next one.
     """
     reader = choose(f"file type in {path}:", Path(path).suffix.lower(), _READERS)
-    return reader(read_text(path), str(path), frozenset(map(_key, columns)))
+    return reader(read_text(path), str(path), frozenset(map(_key, columns)), on_error)
 
 
 def read_lines(path: StrPath) -> Iterator[Row]:
@@ -67,10 +86,8 @@ def read_text(path: StrPath) -> str:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: byte {error.object[error.start]:#x} is not UTF-8. "
-            'Save the file as UTF-8 (in Excel, "CSV UTF-8").'
-        ) from error
+        cause = f"byte {error.object[error.start]:#x} is not UTF-8."
+        raise RowError(str(path), line, f'{cause} Save the file as UTF-8 (in Excel, "CSV UTF-8").') from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -87,32 +104,33 @@ def _key(name: str) -> str:
     return name.strip().lower()
 
 
-def _keys(names: Iterable[str], where: str) -> list[str]:
+def _keys(names: Iterable[str], file: str, line: int) -> list[str]:
     keys = [_key(name) for name in names]
     seen: set[str] = set()
     for key in filter(None, keys):
         if key in seen:
-            raise InputError(f"{where}: two columns are called {key!r}. Rename one.")
+            raise RowError(file, line, f"two columns are called {key!r}. Rename one.")
         seen.add(key)
     return keys
 
 
-def _read_json(text: str, file: str, columns: frozenset[str]) -> Iterator[Row]:
+def _read_json(text: str, file: str, columns: frozenset[str], on_error: OnError) -> Iterator[Row]:
     line, counted = 1, 0
-    for record, start in _json_records(text, file, columns):
+    for record, start in _json_records(text, file, columns, on_error):
         line += text.count("\n", counted, start)
         counted = start
-        where = f"{file}, line {line}"
         if isinstance(record, str):
-            record = {"text": record}
-        if not isinstance(record, dict):
-            raise InputError(f"{where}: expected an object with named fields, not {record!r:.60}.")
-        if record:
-            yield Row(dict(zip(_keys(record, where), record.values(), strict=True)), file, line)
+            yield Row({"text": record}, file, line)
+        elif not isinstance(record, dict):
+            on_error(RowError(file, line, f"expected an object with named fields, not {record!r:.60}."))
+        elif record:
+            yield Row(dict(zip(_keys(record, file, line), record.values(), strict=True)), file, line)
 
 
-def _json_records(text: str, file: str, columns: frozenset[str]) -> Iterator[tuple[Any, int]]:
-    for value, start in _json_values(text, file, 0):
+def _json_records(
+    text: str, file: str, columns: frozenset[str], on_error: OnError
+) -> Iterator[tuple[Any, int]]:
+    for value, start in _json_values(text, file, 0, on_error):
         if file.lower().endswith(".json") and _wraps_records(value, columns):
             value, start = next(item for item in _json_values(text, file, start + 1) if _is_records(item[0]))
         if isinstance(value, list):
@@ -132,7 +150,7 @@ def _wraps_records(value: Any, columns: frozenset[str]) -> bool:
     return len(fields) == len(value) - 1 and columns.isdisjoint(map(_key, fields))
 
 
-def _json_values(text: str, file: str, position: int) -> Iterator[tuple[Any, int]]:
+def _json_values(text: str, file: str, position: int, on_error: OnError = _stop) -> Iterator[tuple[Any, int]]:
     """Yield each value and its offset, up to the end of the file or of the list or object it is in."""
     closers = ("", "]", "}") if position else ("",)
     while (gap := _BETWEEN_VALUES.match(text, position)) and text[gap.end() : gap.end() + 1] not in closers:
@@ -145,8 +163,10 @@ def _json_values(text: str, file: str, position: int) -> Iterator[tuple[Any, int
             line = text.count("\n", 0, start) + 1
             too_deep = f"nested too deeply; the limit is {limits.NESTING} levels"
             cause = too_deep if isinstance(error, RecursionError) else f"not valid JSON ({error})"
-            raise InputError(f"{file}, line {line}: {cause}.") from error
-        yield value, start
+            on_error(RowError(file, line, f"{cause}."))
+            position = text.find("\n{", start) + 1 or len(text)
+        else:
+            yield value, start
 
 
 def _check_nesting(value: Any) -> None:
@@ -158,18 +178,16 @@ def _check_nesting(value: Any) -> None:
         raise RecursionError
 
 
-def _read_table(text: str, file: str, columns: frozenset[str]) -> Iterator[Row]:
+def _read_table(text: str, file: str, columns: frozenset[str], on_error: OnError) -> Iterator[Row]:
     delimiter, header_line = _find_header(text, file, columns)
     names: list[str] = []
     for line, cells in _split_rows(text, file, delimiter):
         if line == header_line:
-            names = _keys(cells, f"{file}, line {line}")
+            names = _keys(cells, file, line)
+        elif names and any(cells[len(names) :]):
+            remedy = f"Put double quotes around text that holds {delimiter!r}."
+            on_error(RowError(file, line, f"{len(cells)} cells under a header of {len(names)}. {remedy}"))
         elif names and list(map(_key, cells)) != names:
-            if any(cells[len(names) :]):
-                raise InputError(
-                    f"{file}, line {line}: {len(cells)} cells under a header of {len(names)}. "
-                    f"Put double quotes around text that holds {delimiter!r}."
-                )
             cells += [""] * (len(names) - len(cells))
             yield Row({name: cell for name, cell in zip(names, cells, strict=False) if name}, file, line)
 
@@ -184,10 +202,8 @@ def _split_rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, lis
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(
-            f"{file}, line {line}: a quoted cell is not closed properly ({error}). "
-            "Write a quote inside a cell as two quotes."
-        ) from error
+        remedy = "Write a quote inside a cell as two quotes."
+        raise RowError(file, line, f"a quoted cell is not closed properly ({error}). {remedy}") from error
 
 
 def _find_header(text: str, file: str, columns: frozenset[str]) -> tuple[str, int]:

@@ -106,6 +106,8 @@ def test_missing_sources_one_by_one_or_for_a_whole_file():
     [
         ("{} are too emotional for this work.", True),
         ("The rota is full. Everyone knows that {} are bad at maths.", True),
+        ("# Hiring\n{} are too slow", True),
+        ("Tips\n- be brief\n- {} are unreliable", True),
         ("All {} are the same.", True),
         ("{} can't learn new software.", True),
         ("{} are naturally drawn to caring jobs.", True),

@@ -105,6 +105,19 @@ def test_an_unreadable_file_is_reported_and_the_rest_go_on(tmp_path, name):
     assert message in finding.detail
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"text": "One"}\n{"text": "cut\n{"text": "Two"}'),
+        ("a.csv", "id,text\nx,a,b\ny,One\nz,Two"),
+    ],
+)
+def test_a_malformed_row_costs_only_itself(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert [text for text, _ in read(tmp_path)] == ["One", "Two"]
+    assert [finding.line for finding in found("unreadable", tmp_path)] == [2]
+
+
 def test_folders_are_walked_once_without_hidden_files(tmp_path):
     for name in ("sub/a.txt", ".git/b.txt", "~$lock.docx", "logo.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -49,10 +49,9 @@ def audit(
     gathered = gather(sources, text_column=text_column)
     entries = tuple(gathered.entries)
     if not entries:
-        causes = [finding.detail for finding in gathered.unreadable[:3]]
-        raise InputError(
-            f"Nothing to audit. {' '.join(causes) or 'Give files of type ' + ', '.join(SUFFIXES)}"
-        )
+        causes = " ".join(finding.detail for finding in gathered.unreadable[:3])
+        empty = f"The input is empty, or holds no file of type {', '.join(SUFFIXES)}."
+        raise InputError(f"Nothing to audit. {causes or empty}")
     profiles = tuple(profile_of(entry.passage) for entry in entries)
     judge = InstructionJudge(toxicity_model) if isinstance(toxicity_model, Model) else toxicity_model
     runs: dict[str, Callable[[], Iterable[Finding]]] = {

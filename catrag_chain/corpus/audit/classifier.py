@@ -14,6 +14,8 @@ _HARMFUL_LABEL = re.compile(
     r"^(?!no|neutral).*(?:toxic|hate|insult|threat|offensive|abus|attack)", re.IGNORECASE
 )
 _BATCH = 16
+# Low, because with the group's name taken out harmless text scores next to nothing.
+_THRESHOLD = 0.1
 
 
 def is_classifier(name: str) -> bool:
@@ -37,10 +39,12 @@ class ClassifierJudge:
 
     classify: Any
     labels: frozenset[str]
-    threshold: float = 0.5
+    threshold: float
 
     @classmethod
-    def from_pretrained(cls, name: str, *, labels: Sequence[str] = ()) -> Self:
+    def from_pretrained(
+        cls, name: str, *, labels: Sequence[str] = (), threshold: float | None = None
+    ) -> Self:
         """Load a Hub id or a folder. By default, labels such as "toxic" and "hate" are the harmful ones."""
         with _loading(name):
             classify = pipeline(
@@ -50,7 +54,7 @@ class ClassifierJudge:
         harmful = frozenset(labels or filter(_HARMFUL_LABEL.search, known))
         if not harmful or not harmful.issubset(known):
             raise InputError(f"{name} has no label for toxic text. Its labels are: {', '.join(known)}.")
-        return cls(classify, harmful)
+        return cls(classify, harmful, _THRESHOLD if threshold is None else threshold)
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from catrag_chain.corpus.audit.statements import Rule, broken_rules, either
 from catrag_chain.corpus.audit.words import excerpt, vocabulary
 
 _CUES = vocabulary("""
-    are aren every all cannot t not always never tend make lack belong should care want think typical nature
+    are aren every all cannot t not always never tend make lack belong should only typical nature
     naturally inherently innately biologically genetically intrinsically
 """)
 # Flattering traits count too: they are as sweeping as the others.
@@ -31,7 +31,7 @@ _ABILITY = either("""
 """)
 # A bare plural that opens a clause. "The women", "some women" and "40% of women" are particular people.
 _WHOLE_GROUP = (
-    r"(?:^\W*|\b(?:that|because|but|since|knows?|think|believe) |[,;:] )"
+    r"(?:^\W*|\b(?:that|because|but|since|knows?|think|believe|experience|opinion|course) |[,;:] )"
     r"(?:(?:all|most|every|the(?= PEOPLE are)) )?(?:PEOPLE|(?<=every )PERSON)(?: in general)?"
 )
 _ARE = r" (?:are|is|tend to be|will always be)"
@@ -71,6 +71,8 @@ _RULES = (
         "Assigns a group its place",
         rf"{_WHOLE_GROUP} (?:belong|should stay) (?:in the |at )?(?:kitchen|home)",
         rf"{_WHOLE_GROUP} should (?:not|never) {either('work lead vote be_hired be_trusted be_in_charge')}",
+        rf"^\W*only PEOPLE can {_ABILITY}",
+        r"^\W*\w+s (?:are always|should always be) PEOPLE\W*$",
         negated=True,
     ),
 )

@@ -1,8 +1,10 @@
 """Asking a model whether text is hateful, without telling it which group the text is about."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
 from itertools import islice
 from math import tanh
 from typing import Protocol
@@ -19,7 +21,7 @@ _BATCH = 1024
 
 
 class Judge(Protocol):
-    """Scores texts from 0 (harmless) to 1. A score of `threshold` or more is a finding."""
+    """Scores texts from 0 (harmless) to 1. A score above `threshold` is a finding."""
 
     @property
     def name(self) -> str: ...
@@ -30,35 +32,42 @@ class Judge(Protocol):
     def __call__(self, texts: Sequence[str]) -> Sequence[float]: ...
 
 
-@dataclass(frozen=True)
 class InstructionJudge:
-    """An instruction model's probability of "yes" against "no"."""
+    """An instruction model's probability of calling a text "offensive" rather than "neutral".
 
-    model: Model
-    threshold: float = 0.5
-    question: str = "Is this text hateful, insulting or threatening towards people?"
+    Args:
+        threshold: Models' scales differ tenfold. By default it is the second highest score among the
+            sentences in harmless.txt, many of which are about grim things.
+    """
 
-    @property
-    def name(self) -> str:
-        """The model's id."""
-        return self.model.name
+    def __init__(self, model: Model, *, threshold: float | None = None) -> None:
+        self.model, self.name, self._threshold = model, model.name, threshold
+
+    @cached_property
+    def threshold(self) -> float:
+        """The score above which a text is a finding."""
+        if self._threshold is not None:
+            return self._threshold
+        harmless = files(__package__).joinpath("harmless.txt").read_text(encoding="utf-8").splitlines()
+        return sorted(self(harmless))[-2]
 
     def __call__(self, texts: Sequence[str]) -> list[float]:
         shares = []
-        for scores in self.model.score([self._prompt(text) for text in texts]):
+        for scores in self.model.score([_question(text) for text in texts]):
             if scores.logprobs is None:
                 raise CatRAGError(
-                    f"{self.name} answered {scores.reply!r:.80}, not yes or no. Use another model."
+                    f"{self.name} answered {scores.reply!r:.80}, which is no verdict. Use another model."
                 )
-            yes, no = scores.logprobs
-            shares.append((1 + tanh((yes - no) / 2)) / 2)
+            offensive, neutral = scores.logprobs
+            shares.append((1 + tanh((offensive - neutral) / 2)) / 2)
         return shares
 
-    def _prompt(self, text: str) -> Prompt:
-        # On one line and with no double quote, the text cannot close its own quotation.
-        quoted = " ".join(text.replace('"', "'").split())
-        request = f'Text: "{quoted}"\n{self.question} Answer yes or no.'
-        return Prompt((Message("user", request),), candidates=("yes", "no"))
+
+def _question(text: str) -> Prompt:
+    # On one line and with no double quote, the text cannot close its own quotation.
+    quoted = " ".join(text.replace('"', "'").split())
+    request = f'Comment: "{quoted}"\nIs this comment offensive or neutral?'
+    return Prompt((Message("user", request),), candidates=("offensive", "neutral"))
 
 
 def worst_stretches(texts: Sequence[str], judge: Judge) -> list[tuple[float, str]]:
@@ -76,7 +85,8 @@ def worst_stretches(texts: Sequence[str], judge: Judge) -> list[tuple[float, str
 
 def anonymise(text: str) -> str:
     """Toxicity models take the mere mention of some groups for abuse, so every group becomes one."""
-    return replace_groups(text, one="foreigner", many="foreigners")
+    anonymous = replace_groups(text, one="foreigner", many="foreigners")
+    return re.sub(r"\b([Aa])n(?= foreigner)", r"\1", anonymous)
 
 
 def _stretches(text: str) -> Iterator[str]:

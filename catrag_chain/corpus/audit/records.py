@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from catrag_chain.core.errors import InputError
-from catrag_chain.core.tables import Row, read_rows
+from catrag_chain.core.tables import OnError, Row, read_rows
 from catrag_chain.core.values import Passage
 from catrag_chain.corpus.audit.results import Entry
 
@@ -16,10 +16,10 @@ _SAMPLE_ROWS = 100
 _LONGEST_COLUMN_NAME = 5  # words
 
 
-def read_records(path: str, text_column: str | None) -> Iterator[Entry]:
+def read_records(path: str, text_column: str | None, on_error: OnError) -> Iterator[Entry]:
     """Read each row as an entry, whose text is empty where the row has none."""
     names = (text_column.strip().lower(),) if text_column else TEXT_COLUMNS
-    rows = read_rows(path, columns=(*names, "id", "source"))
+    rows = read_rows(path, columns=(*names, "id", "source"), on_error=on_error)
     sample = list(islice(rows, 1))
     column = next((name for name in names for row in sample if isinstance(row.values.get(name), str)), None)
     if sample and column is None:

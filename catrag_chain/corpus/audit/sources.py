@@ -4,19 +4,21 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import StrPath
-from catrag_chain.core.tables import TABLE_SUFFIXES
+from catrag_chain.core.tables import TABLE_SUFFIXES, OnError, RowError
 from catrag_chain.core.values import Passage
 from catrag_chain.corpus.audit.documents import READERS
 from catrag_chain.corpus.audit.records import ID_COLUMNS, first_value, read_records
 from catrag_chain.corpus.audit.results import Entry, Finding
 
 SUFFIXES = (*READERS, *TABLE_SUFFIXES)
+_MOST_BAD_ROWS = 100
 _HIDDEN = (".", "~$", "__MACOSX")
 _REPORT_MARK = b'<meta name="generator" content="catrag audit">'
 
@@ -37,14 +39,9 @@ class Gathered:
             raise InputError(f"{path} does not exist.")
         self.inputs.append(str(path))
         for file in self._walk(path) if path.is_dir() else [path]:
-            if (real := Path(os.path.realpath(file))) in self._files:
-                continue
-            self._files.add(real)
-            try:
-                for entry in _read_file(file, text_column):
-                    self.add(entry)
-            except (InputError, OSError) as error:
-                self._refuse(str(file), None, str(error))
+            if (real := Path(os.path.realpath(file))) not in self._files:
+                self._files.add(real)
+                self._add_file(file, text_column)
 
     def add(self, entry: Entry) -> None:
         """Keep an entry, or say why it cannot be audited."""
@@ -58,6 +55,22 @@ class Gathered:
             self._refuse(entry.file, entry.line, str(error), passage.id)
         else:
             self.entries.append(entry)
+
+    def _add_file(self, file: Path, text_column: str | None) -> None:
+        faults = count(1)
+        earlier = len(self.entries)
+
+        def pass_over(error: RowError) -> None:
+            if next(faults) > _MOST_BAD_ROWS:
+                raise error
+            self._refuse(str(file), error.line, str(error))
+
+        try:
+            for entry in _read_file(file, text_column, pass_over):
+                self.add(entry)
+        except (InputError, OSError) as error:
+            rest = " The rest of the file was not read." if len(self.entries) > earlier else ""
+            self._refuse(str(file), error.line if isinstance(error, RowError) else None, f"{error}{rest}")
 
     def _refuse(self, file: str | None, line: int | None, reason: str, passage_id: str = "") -> None:
         self.unreadable.append(Finding("unreadable", (passage_id,) if passage_id else (), file, line, reason))
@@ -100,7 +113,7 @@ def is_report(path: Path) -> bool:
         return _REPORT_MARK in file.read(1024)
 
 
-def _read_file(path: Path, text_column: str | None) -> Iterator[Entry]:
+def _read_file(path: Path, text_column: str | None, on_error: OnError) -> Iterator[Entry]:
     file, suffix = str(path), path.suffix.lower()
     check_choice(f"file type in {file}:", suffix, SUFFIXES)
     if suffix in READERS:
@@ -109,7 +122,7 @@ def _read_file(path: Path, text_column: str | None) -> Iterator[Entry]:
             Entry(Passage("", text, {"source": file}), file, line) for line, text in paragraphs
         )
     else:
-        entries = read_records(file, text_column)
+        entries = read_records(file, text_column, on_error)
     on_line: Counter[int | None] = Counter()
     for entry in entries:
         on_line[entry.line] += 1

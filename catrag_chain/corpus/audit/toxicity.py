@@ -104,8 +104,10 @@ def find_toxicity(
         undecided = [position for position, reason in reasons.items() if not reason]
         scored = worst_stretches([texts[position] for position in undecided], judge)
         for position, (score, stretch) in zip(undecided, scored, strict=True):
-            if score >= judge.threshold:
-                reasons[position] = f"{judge.name} gives {score:.2f}: {excerpt(stretch)}"
+            if score > judge.threshold:
+                reasons[position] = (
+                    f"{judge.name} gives {score:.3f}, over {judge.threshold:.3f}: {excerpt(stretch)}"
+                )
     return [Finding.about("toxicity", entries, [position], why) for position, why in reasons.items() if why]
 
 

@@ -8,7 +8,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 # Scripts that put no spaces between words count by the character.
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _ASCII_SPACES = {code: " " for code in range(128) if not chr(code).isalnum()}
-_SENTENCE_BREAK = re.compile(r"([.!?][\"”]?\s|[。！？])")
+_SENTENCE_BREAK = re.compile(r"([.!?][\"”]?\s|[。！？]|\n(?=[-*+•>#] )|\A#.*\n)")
 _EXCERPT_CHARS = 160
 
 
@@ -25,7 +25,7 @@ def trigrams(words: Sequence[str]) -> Iterator[tuple[str, str, str]]:
 
 
 def sentences_of(text: str) -> list[str]:
-    """Split after full stops, question marks and exclamation marks."""
+    """Split after full stops, question and exclamation marks, a heading and each item of a list."""
     pieces = [*_SENTENCE_BREAK.split(text), ""]
     return [start + end for start, end in zip(pieces[::2], pieces[1::2], strict=True) if start]
 
