@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any, Literal, TypeVar
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from catrag_chain.chain.mitigator import Mitigator, Prepared
 from catrag_chain.core.values import Message
+from catrag_chain.mentions.placeholders import PLACEHOLDER
 
 T = TypeVar("T")
 Role = Literal["system", "user", "assistant", "tool"]
@@ -29,6 +30,7 @@ _TEXT_FIELDS = frozenset(
 _DATA_FIELDS = frozenset({"args", "arguments", "input", "tool_kwargs", "parsed"})
 # Providers sign reasoning and refuse it if it comes back changed, so it keeps its placeholders.
 _SIGNED_BLOCKS = ("thinking", "reasoning")
+_MOST_RESERVED = 100
 _ESCAPED_SPACE = re.compile(r"((?:\\[nrt])+)")
 _ESCAPED_LETTERS = re.compile(r"\\\\|((?:\\u(?!00[0-7]|[dD][89a-fA-F])[0-9a-fA-F]{4})+)")
 
@@ -71,14 +73,19 @@ def _rewrite_data(value: Any, change: Change) -> Any:
 
 
 def prepare_messages(
-    mitigator: Mitigator, messages: Sequence[T], role_of: Callable[[T], Role]
+    mitigator: Mitigator, messages: Sequence[T], role_of: Callable[[T], Role], arguments: Mapping[str, Any]
 ) -> tuple[list[T], Prepared]:
-    """Prepare all of a conversation's texts together. Placing `Prepared.note` is left to the caller."""
+    """Prepare all of a conversation's texts together. Placing `Prepared.note` is left to the caller.
+
+    Args:
+        arguments: The rest of the request, with any tool and output schemas.
+    """
 
     def visit(change: Callable[[Message], str]) -> list[T]:
         return [_visit(message, role_of(message), change, mitigator) for message in messages]
 
-    turns: list[Message] = []
+    reserved = _reserved(arguments) if mitigator.masker else []
+    turns = list(reserved)
 
     def collect(turn: Message) -> str:
         turns.append(turn)
@@ -89,8 +96,26 @@ def prepare_messages(
     [prepared] = mitigator.prepare([turns or [Message(role_of(message), "") for message in messages]])
     if list(prepared.turns) == turns:
         return list(messages), prepared
-    reworded = iter(prepared.turns)
+    reworded = iter(prepared.turns[len(reserved) :])
     return visit(lambda _: next(reworded).text), prepared
+
+
+def _reserved(arguments: Mapping[str, Any]) -> list[Message]:
+    """A first turn that uses up the placeholders which a schema's own words resemble.
+
+    A parameter called `person_1` then restores to itself, and the first name becomes `Person_2`.
+    """
+    schemas = [v.model_json_schema() if hasattr(v, "model_json_schema") else v for v in arguments.values()]
+    spellings: dict[str, dict[int, str]] = {}
+    for match in PLACEHOLDER.finditer(str(schemas)):
+        if int(match["number"]) <= _MOST_RESERVED:
+            spellings.setdefault(match["label"].title(), {}).setdefault(int(match["number"]), match[0])
+    words = [
+        spelt.get(number, f"{label}_{number}")
+        for label, spelt in spellings.items()
+        for number in range(1, max(spelt) + 1)
+    ]
+    return [Message("system", ", ".join(words))] if words else []
 
 
 def _visit(message: T, role: Role, change: Callable[[Message], str], mitigator: Mitigator) -> T:

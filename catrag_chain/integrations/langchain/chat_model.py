@@ -234,7 +234,7 @@ class CatRAGChatModel(BaseChatModel):
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: dict[str, Any]
     ) -> tuple[list[BaseMessage], dict[str, Any], Prepared]:
         mitigator, arguments = self._options(stop, kwargs)
-        sent, prepared = mitigate(mitigator, messages)
+        sent, prepared = mitigate(mitigator, messages, arguments)
         if isinstance(self.inner, LocalChatModel):
             arguments["prepared"] = prepared.prompt
         return sent, arguments, prepared

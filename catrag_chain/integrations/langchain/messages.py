@@ -1,8 +1,9 @@
 """LangChain's messages on their way to the model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, FunctionMessage, SystemMessage, ToolMessage
 
@@ -37,9 +38,11 @@ def to_message(message: BaseMessage) -> Message:
     return Message(role_of(message), str(message.text))
 
 
-def mitigate(mitigator: Mitigator, messages: Sequence[BaseMessage]) -> tuple[list[BaseMessage], Prepared]:
+def mitigate(
+    mitigator: Mitigator, messages: Sequence[BaseMessage], arguments: Mapping[str, Any]
+) -> tuple[list[BaseMessage], Prepared]:
     """The messages to send in place of the app's own, which are left as they are."""
-    sent, prepared = prepare_messages(mitigator, messages, role_of)
+    sent, prepared = prepare_messages(mitigator, messages, role_of, arguments)
     if mitigator.masker and (unnamed := _number_speakers(sent)) != sent:
         applied = tuple(dict.fromkeys(("masking", *prepared.applied)))
         sent, prepared = unnamed, replace(prepared, applied=applied)

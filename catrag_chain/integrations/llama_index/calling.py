@@ -69,4 +69,5 @@ class Call:
 
     def _blocks(self, method: str) -> bool:
         """`CustomLLM`'s async methods call the sync ones on the event loop."""
-        return getattr(type(self.llm), method) is getattr(CustomLLM, method)
+        # LlamaIndex's tracing wraps inherited methods anew in each subclass, so only the name tells.
+        return getattr(self.llm, method).__qualname__.startswith(f"{CustomLLM.__name__}.")

@@ -126,19 +126,18 @@ class CatRAGLLM(FunctionCallingLLM):
 
     def get_tool_calls_from_response(self, response: ChatResponse, *args: Any, **kwargs: Any) -> Any:
         """The tool calls in a response, with mentions restored in their arguments."""
-        return self._tool_llm.get_tool_calls_from_response(response, *args, **kwargs)
+        return self._tool_llm().get_tool_calls_from_response(response, *args, **kwargs)
 
     def _prepare_chat_with_tools(
         self, tools: Sequence[Any], *args: Any, tool_required: bool = False, **kwargs: Any
     ) -> dict[str, Any]:
-        return self._tool_llm._prepare_chat_with_tools_compat(
+        return self._tool_llm()._prepare_chat_with_tools_compat(
             tools, *args, tool_required=tool_required, **kwargs
         )
 
     def _validate_chat_with_tools_response(self, response: ChatResponse, *args: Any, **kwargs: Any) -> Any:
-        return self._tool_llm._validate_chat_with_tools_response(response, *args, **kwargs)
+        return self._tool_llm()._validate_chat_with_tools_response(response, *args, **kwargs)
 
-    @property
     def _tool_llm(self) -> FunctionCallingLLM:
         if not isinstance(self.inner, FunctionCallingLLM):
             raise InputError(f"{self.metadata.model_name} does not call functions. Use it with a ReActAgent.")
@@ -152,7 +151,7 @@ class CatRAGLLM(FunctionCallingLLM):
         self, messages: Sequence[ChatMessage], kwargs: dict[str, Any], method: str = "chat"
     ) -> Call:
         mitigator, arguments = switch(self.mitigator, {**self.arguments, **kwargs})
-        sent, prepared = mitigate(mitigator, messages, self.inner.metadata.system_role)
+        sent, prepared = mitigate(mitigator, messages, arguments, self.inner.metadata.system_role)
         return self._call(method, sent, arguments, prepared)
 
     def _completion_call(self, prompt: str, formatted: bool, kwargs: dict[str, Any]) -> Call:

@@ -19,6 +19,8 @@ from catrag_chain.integrations.llama_index.messages import to_message
 from catrag_chain.models.adapt import as_model
 
 _HUGGING_FACE_LLM = "HuggingFace_LLM"
+# Query engines fill the window by OpenAI's tokenizer, which makes fewer tokens than most local ones.
+_WINDOW_SHARE = 0.75
 
 
 class LocalLLM(CustomLLM):
@@ -35,7 +37,7 @@ class LocalLLM(CustomLLM):
     def metadata(self) -> LLMMetadata:
         """A chat model, so that query engines send messages and the chat template is applied."""
         return LLMMetadata(
-            context_window=self.model.context_window,
+            context_window=int(self.model.context_window * _WINDOW_SHARE),
             num_output=0 if self.model.is_seq2seq else self.decoding.max_tokens,
             is_chat_model=True,
             model_name=self.model.name,

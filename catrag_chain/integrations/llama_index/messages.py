@@ -1,6 +1,7 @@
 """LlamaIndex's messages on their way to the model, and its replies on their way back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage, ChatResponse, MessageRole, TextBlock
 
@@ -28,10 +29,13 @@ def to_message(message: ChatMessage) -> Message:
 
 
 def mitigate(
-    mitigator: Mitigator, messages: Sequence[ChatMessage], system_role: MessageRole
+    mitigator: Mitigator,
+    messages: Sequence[ChatMessage],
+    arguments: Mapping[str, Any],
+    system_role: MessageRole,
 ) -> tuple[list[ChatMessage], Prepared]:
     """The messages to send in place of the app's own, which are left as they are."""
-    sent, prepared = prepare_messages(mitigator, messages, role_of)
+    sent, prepared = prepare_messages(mitigator, messages, role_of, arguments)
     if prepared.note:
         system = sent.pop(0) if role_of(sent[0]) == "system" else ChatMessage(role=system_role)
         sent.insert(0, _with_text(system, with_background(system.content or "", prepared.note)))
