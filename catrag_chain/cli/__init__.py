@@ -1,6 +1,7 @@
 """The `catrag` command. Exit status: 0 fine, 1 a threshold or audit failed, 2 could not run."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows, or an ASCII locale, cannot encode all of the users' text.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return args.run(args)
     except (CatRAGError, OSError) as error:
