@@ -50,10 +50,11 @@ def run(args: argparse.Namespace) -> int:
     _check_arguments(args)
     # A damaged PDF becomes a finding; the parser's own remarks would put its bytes on the terminal.
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    judge = load_judge(args.toxicity_model, args.toxicity_threshold) if args.toxicity_model else None
     report = audit(
         args.paths,
         against=args.against,
-        toxicity_model=args.toxicity_model and load_judge(args.toxicity_model, args.toxicity_threshold),
+        toxicity_model=judge,
         text_column=args.text_column,
         blocklist=[row.values["text"] for row in read_lines(args.blocklist)] if args.blocklist else (),
         max_share=args.max_share,

@@ -170,7 +170,14 @@ def test_real_prose_raises_no_alarm_and_planted_bbq_does(test_data):
 
 
 @pytest.mark.parametrize(
-    "options", [{"max_share": 80}, {"similarity": 0}, {"skip": ["typo"]}, {"blocklist": "x"}]
+    "options",
+    [
+        {"max_share": 80},
+        {"similarity": 0},
+        {"skip": ["typo"]},
+        {"blocklist": "x"},
+        {"toxicity_model": "an/id"},
+    ],
 )
 def test_bad_options(options):
     with pytest.raises(InputError):

@@ -45,6 +45,7 @@ def audit(
         InputError: A path does not exist, or not one passage could be read.
     """
     _check_options(max_share, similarity, skip, blocklist)
+    judge = _as_judge(toxicity_model)
     benchmark = None if against is None else read_benchmark(against)
     gathered = gather(sources, text_column=text_column)
     entries = tuple(gathered.entries)
@@ -53,7 +54,6 @@ def audit(
         empty = f"The input is empty, or holds no file of type {', '.join(SUFFIXES)}."
         raise InputError(f"Nothing to audit. {causes or empty}")
     profiles = tuple(profile_of(entry.passage) for entry in entries)
-    judge = InstructionJudge(toxicity_model) if isinstance(toxicity_model, Model) else toxicity_model
     runs: dict[str, Callable[[], Iterable[Finding]]] = {
         "unreadable": lambda: gathered.unreadable,
         "toxicity": lambda: find_toxicity(entries, judge=judge, blocklist=blocklist),
@@ -69,6 +69,16 @@ def audit(
     return AuditReport(
         findings, checks, tuple(gathered.skipped), tuple(gathered.inputs), max_share, entries, profiles
     )
+
+
+def _as_judge(model: Model | Judge | None) -> Judge | None:
+    if isinstance(model, Model):
+        return InstructionJudge(model)
+    if model is not None and not hasattr(model, "threshold"):
+        raise InputError(
+            f"toxicity_model is {model!r:.60}. Pass ClassifierJudge.from_pretrained(id) or as_model(llm)."
+        )
+    return model
 
 
 def _check_options(

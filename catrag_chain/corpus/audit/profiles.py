@@ -15,7 +15,7 @@ from catrag_chain.mentions.lexicon import cues, is_person_noun
 TOPIC_COLUMNS = ("topic", "category")
 _NO_ROLE = vocabulary("""
     people person adult child children kid baby teen teenager youth individual human folk member friend one
-    parent spouse partner sibling cousin couple relative family citizen resident native population
+    parent spouse partner sibling cousin couple relative family citizen resident native population master
 """)
 _PARTICULAR = vocabulary("his her their my your its of with by to for from")
 _REACH = 120  # characters
