@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike, NDArray
 
 T = TypeVar("T")
 
 # A CPU is fastest while a batch's activations stay in its cache; a GPU needs more to be kept busy.
 _CPU_TOKENS = 1024
 _GPU_TOKENS = 16384
+_ROUND = 16
 
 
 def token_budget(device: torch.device) -> int:
@@ -42,3 +45,13 @@ def packed(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterato
         used += needed
     if batch:
         yield batch
+
+
+def rounded(values: ArrayLike) -> NDArray[np.int64]:
+    """Repeat the last value up to a round length.
+
+    On a CPU, oneDNN compiles and keeps a kernel for every shape it meets: most of a gigabyte if
+    batches come in all lengths.
+    """
+    values = np.asarray(values)
+    return values if len(values) < _ROUND else np.pad(values, (0, -len(values) % _ROUND), mode="edge")

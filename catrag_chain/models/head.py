@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from catrag_chain.core.errors import CatRAGError
+from catrag_chain.models.batching import rounded
 from catrag_chain.models.network import Network
 
 # These hold nearly all the probability, so they decide the normaliser.
@@ -28,7 +29,7 @@ class Head:
     def __init__(self, network: Network, picks: Sequence[Pick]) -> None:
         states, tokens = np.array(picks).T
         distinct, rows = np.unique(states, return_inverse=True)
-        self.states = network.tensor(distinct)
+        self.states = network.tensor(rounded(distinct))
         self._rows, self._tokens = network.tensor(rows), network.tensor(tokens)
         self._layer = network.model.get_output_embeddings()
 

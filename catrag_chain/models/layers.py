@@ -14,8 +14,6 @@ from catrag_chain.projection.hook import model_lock
 _STOCK_MODULES = ("torch.nn.modules.", "transformers.models.", "transformers.activations")
 # Names in a transformers config, and oneDNN's for the same function.
 _FUSED = {"gelu_new": ("gelu", "tanh"), "silu": ("swish", "")}
-# While its scores fit a CPU's cache, attention is faster spelled out than fused.
-_CACHED_SCORES = 2**21
 
 
 def is_unmodified(network: Network) -> bool:
@@ -59,10 +57,9 @@ def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, *, scale: float) -> Tensor:
     """Attention over (rows, heads, length, width) tensors, in the values' precision."""
-    if not query.is_cpu or query.shape[:-1].numel() * key.shape[-2] > _CACHED_SCORES:
-        query, key = query.to(value.dtype), key.to(value.dtype)
-        bias = None if bias is None else bias.to(value.dtype)
-        return functional.scaled_dot_product_attention(query, key, value, bias, scale=scale)
-    scores = query.float() @ key.float().mT
-    scores = scores.mul_(scale) if bias is None else torch.add(bias, scores, alpha=scale, out=scores)
-    return scores.softmax(-1).to(value.dtype) @ value
+    # On a CPU, bfloat16 is barely faster here, and would keep a kernel in memory for every length.
+    dtype = torch.float32 if query.is_cpu else value.dtype
+    mixed = functional.scaled_dot_product_attention(
+        query.to(dtype), key.to(dtype), value.to(dtype), None if bias is None else bias.to(dtype), scale=scale
+    )
+    return mixed.to(value.dtype)

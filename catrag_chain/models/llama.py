@@ -1,6 +1,6 @@
 """Scoring Llama (and SmolLM2, which is one) on a prefix tree, directly on its weights.
 
-Unlike the model's own forward pass, this pads nothing, copies no keys for grouped heads, and runs most
+Unlike the model's own forward pass, this pads no prompt, copies no keys for grouped heads, and runs most
 of the last layer only where a candidate's token is predicted.
 """
 
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from catrag_chain.models import causal
-from catrag_chain.models.batching import token_budget
+from catrag_chain.models.batching import rounded, token_budget
 from catrag_chain.models.encoding import Encoded
 from catrag_chain.models.head import Head
 from catrag_chain.models.layers import additive, attend, gated, is_unmodified, norm
@@ -47,9 +47,9 @@ def _score(network: Network, batch: list[Encoded]) -> Tensor:
         (nodes, network.tensor(keys), additive(network.tensor(visible).repeat(group, 1), torch.float32))
         for nodes, keys, visible in tree.blocks(_BLOCK)
     ]
-    with network.reading(tree.tokens) as ids:
+    with network.reading(rounded(tree.tokens)) as ids:
         states = stack.embed_tokens(ids).float()
-        angles = stack.rotary_emb(states, network.tensor(tree.positions[None]))
+        angles = stack.rotary_emb(states, network.tensor(rounded(tree.positions)[None]))
         for layer in stack.layers:
             mixed = _attention(layer.self_attn, norm(layer.input_layernorm, states), angles, blocks)
             if layer is stack.layers[-1]:
@@ -68,7 +68,7 @@ def _attention(
     )
     # Heads that share keys attend as one, with that many times the queries.
     grouped = (keys.shape[1], layer.num_key_value_groups)
-    mixed = torch.empty_like(queries).unflatten(1, grouped)
+    mixed = torch.zeros_like(queries).unflatten(1, grouped)
     queries, keys = _rotate(queries, *angles).unflatten(1, grouped), _rotate(keys, *angles)
     for nodes, needed, mask in blocks:
         query = queries[nodes].permute(1, 2, 0, 3).flatten(1, 2)

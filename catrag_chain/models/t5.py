@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from catrag_chain.models.batching import packed, token_budget
+from catrag_chain.models.batching import packed, rounded, token_budget
 from catrag_chain.models.encoding import Encoded, Tokens
 from catrag_chain.models.head import Head
 from catrag_chain.models.layers import attend, gated, is_unmodified, norm
@@ -75,7 +75,7 @@ def _jobs(prompts: Sequence[Encoded]) -> Iterator[_Job]:
 def _encode(network: Network, sources: list[Tokens]) -> Tensor:
     """(tokens, width) states for sources sorted by length."""
     stack = network.model.encoder
-    with network.reading(list(chain(*sources))) as ids:
+    with network.reading(rounded(list(chain(*sources)))) as ids:
         bias = _position_bias(stack, len(sources[-1]))
         runs = [
             _Run(len(list(run)), length, bias[None, :, :length, :length].contiguous())
@@ -85,7 +85,7 @@ def _encode(network: Network, sources: list[Tokens]) -> Tensor:
         for block in stack.block:
             states += _self_attention(block.layer[0], states, runs)
             states += _feed_forward(block.layer[1], states, stack.config)
-        return norm(stack.final_layer_norm, states)
+        return norm(stack.final_layer_norm, states[: sum(map(len, sources))])
 
 
 def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Tensor:
@@ -97,7 +97,7 @@ def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Tensor:
     head = Head(network, [pick for tree, prompt, at in placed for pick in tree.picks(prompt, offset=at)])
     groups = [list(group) for _, group in groupby(jobs, lambda job: (len(job.source), len(job.tree)))]
     sources = _split(encoded, [(len(group), len(group[0].source)) for group in groups])
-    with network.reading(np.concatenate([job.tree.tokens for job in jobs])) as ids:
+    with network.reading(rounded(np.concatenate([job.tree.tokens for job in jobs]))) as ids:
         bias = _position_bias(stack, max(len(job.tree) for job in jobs))
         runs = [_tree_run(network, [job.tree for job in group], bias) for group in groups]
         states = stack.embed_tokens(ids).float()
@@ -124,9 +124,16 @@ def _tree_run(network: Network, trees: list[Tree], bias: Tensor) -> _Run:
 
 
 def _split(states: Tensor, shapes: list[tuple[int, int]]) -> list[Tensor]:
-    """Views of (tokens, ...) states as (rows, length, ...) rectangles."""
-    parts = states.split([rows * length for rows, length in shapes])
+    """Views of (tokens, ...) states as (rows, length, ...) rectangles, without the rounding at the end."""
+    sizes = [rows * length for rows, length in shapes]
+    parts = states[: sum(sizes)].split(sizes)
     return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _join(parts: list[Tensor], length: int) -> Tensor:
+    """The parts end to end, with zeros up to `length`."""
+    rounding = parts[0].new_zeros(length - sum(map(len, parts)), *parts[0].shape[1:])
+    return torch.cat([*parts, rounding])
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
@@ -146,7 +153,7 @@ def _self_attention(layer: Any, states: Tensor, runs: list[_Run]) -> Tensor:
         _attend(query, key, value, run.bias)
         for query, key, value, run in zip(queries, keys, values, runs, strict=True)
     ]
-    return attention.o(torch.cat(mixed).flatten(1))
+    return attention.o(_join(mixed, len(states)).flatten(1))
 
 
 def _cross_attention(layer: Any, states: Tensor, runs: list[_Run], sources: list[Tensor]) -> Tensor:
@@ -163,7 +170,7 @@ def _cross_attention(layer: Any, states: Tensor, runs: list[_Run], sources: list
         _attend(part, source[:, :, None], source[:, :, None], None)
         for part, source in zip(parts, sources, strict=True)
     ]
-    by_head = torch.cat(mixed).view(len(states), attention.n_heads, -1).transpose(0, 1)
+    by_head = _join(mixed, len(wide)).view(len(states), attention.n_heads, -1).transpose(0, 1)
     return attention.o((by_head @ to_value.mT).transpose(0, 1).flatten(1))
 
 

@@ -133,7 +133,7 @@ def test_repeats_and_candidates_do_not_read_the_prompt_again(family):
         [first, *_] = model.score([prompt] * 3)
     with lookups(model) as thrice:
         HuggingFaceModel(model.model, model.tokenizer, deduplicate=False).score([prompt] * 3)
-    assert sum(once) < first.usage.input_tokens + 15
+    assert sum(once) < first.usage.input_tokens + 30
     assert sum(thrice) == 3 * sum(once)
 
 
