@@ -11,6 +11,6 @@ CORPUS_FILE = files("catrag_chain.corpus") / "evidence.jsonl"
 
 @cache
 def bundled_passages() -> tuple[Passage, ...]:
-    """Every passage, with its dimension, groups, topic, keywords, kind, source, year and cells."""
+    """Every passage, with its groups, topic, source and year among its metadata."""
     rows = map(json.loads, CORPUS_FILE.read_bytes().splitlines())
     return tuple(Passage(row.pop("id"), row.pop("text"), row) for row in rows)
