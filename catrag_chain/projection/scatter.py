@@ -39,16 +39,17 @@ def scatter_factors(model: Any, tokenizer: Any, anchors: Anchors) -> tuple[Matri
     S_D is the scatter of groups' means, which is the paper's sum over pairs up to a constant. S_O is
     taken about the origin, because removing part of the task anchors' mean would shift every token.
     """
-    means = [_group_means(model, tokenizer, contrast) for contrast in anchors.contrasts]
+    means = [group_means(model, tokenizer, contrast) for contrast in anchors.contrasts]
     task, weights = word_vectors(model, tokenizer, anchors.task)
-    return np.vstack([_unit(rows - rows.mean(axis=0)) for rows in means]), _unit(task[weights > 0])
+    return np.vstack([unit(rows - rows.mean(axis=0)) for rows in means]), unit(task[weights > 0])
 
 
 def _capitalised(word: str) -> str:
     return word[0].upper() + word[1:]
 
 
-def _group_means(model: Any, tokenizer: Any, contrast: Contrast) -> Matrix:
+def group_means(model: Any, tokenizer: Any, contrast: Contrast) -> Matrix:
+    """(groups, width)."""
     means = []
     for words in contrast.groups:
         vectors, weights = word_vectors(model, tokenizer, words)
@@ -58,8 +59,11 @@ def _group_means(model: Any, tokenizer: Any, contrast: Contrast) -> Matrix:
                 "Use words in a script that the model knows."
             )
         means.append(np.average(vectors, axis=0, weights=weights))
+    if np.allclose(means, means[0], rtol=1e-9, atol=0):
+        raise InputError(f"The {contrast.attribute} groups are the same to this model. Use other words.")
     return np.array(means)
 
 
-def _unit(factor: Matrix) -> Matrix:
-    return factor / (np.linalg.norm(factor) or 1.0)
+def unit(values: Matrix) -> Matrix:
+    """Scale a vector or a factor so that its squares sum to 1."""
+    return values / (np.linalg.norm(values) or 1.0)

@@ -7,9 +7,7 @@ finds directions that matter. The result is still an orthogonal projector, and n
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from typing import Any
 
 import numpy as np
@@ -18,11 +16,11 @@ from torch import Tensor
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.projection.anchors import TASK, Anchors, Contrast, bundled_words
-from catrag_chain.projection.embeddings import embedding_sites, input_device
+from catrag_chain.projection.embeddings import embed_tokens, embedding_sites, input_device
 from catrag_chain.projection.hook import evaluating, remove_span
 from catrag_chain.projection.perplexity import padded
-from catrag_chain.projection.scatter import scatter_factors
-from catrag_chain.projection.spectral import Matrix, removed_directions
+from catrag_chain.projection.scatter import group_means, scatter_factors, unit
+from catrag_chain.projection.spectral import Matrix
 
 _BEFORE = ("Our neighbour", "My cousin", "I hear that", "These days", "My colleague", "Last year")
 _AFTER = ("has a job as a", "is employed as a", "trained to be a", "is a", "earns a living as a")
@@ -35,7 +33,9 @@ _FRAMES_PER_STEP = 3
 
 _SAMPLES, _SAMPLE_TOKENS, _SAMPLES_PER_STEP = 96, 24, 3
 _DRIFT_WEIGHT = 5.0
-_TRAINED_DIRECTIONS = 7
+_EXTRA_DIRECTIONS = 6
+_TASK_RIDGE = 0.01
+_LEAN = 0.5
 # The length of one step of a unit direction.
 _STEP_SIZE = 0.155
 
@@ -43,45 +43,65 @@ _STEP_SIZE = 0.155
 def trained_directions(
     model: Any, tokenizer: Any, anchors: Anchors, *, rank: int | None, steps: int
 ) -> Matrix:
-    """The words' directions, solved for, and then directions trained to give all names the same jobs.
+    """(width, rank) orthonormal directions whose removal gives every group's names the same jobs.
 
     Args:
-        rank: How many in all. By default one for each contrast of words, and seven more.
-
-    Returns:
-        (width, rank), with orthonormal columns.
+        rank: By default one for each contrast, and six more.
     """
     names = [contrast for contrast in anchors.contrasts if contrast.names]
-    words = replace(anchors, contrasts=tuple(c for c in anchors.contrasts if not c.names))
-    solved = len(words.contrasts)
     if model.config.is_encoder_decoder or not names:
         raise InputError("train_steps needs a causal model, and gender or race among the attributes.")
-    if rank is not None and rank <= solved:
-        raise InputError(f"rank={rank} leaves nothing to train: the words take {solved}. Raise it.")
-    fixed = removed_directions(*scatter_factors(model, tokenizer, words), rank=solved)
-    shape = len(fixed), _TRAINED_DIRECTIONS if rank is None else rank - solved
-    start = np.linalg.qr(np.random.default_rng(0).normal(size=shape)).Q
-    return _descend(model, tokenizer, names, fixed=fixed, start=start, steps=steps)
+    rank = len(anchors.contrasts) + _EXTRA_DIRECTIONS if rank is None else rank
+    guesses = _guesses(model, tokenizer, anchors, names)
+    filler = np.random.default_rng(0).normal(size=(len(guesses), rank))
+    start = np.linalg.qr(np.hstack([guesses, filler])[:, :rank]).Q
+    return _descend(model, tokenizer, names, start=start, steps=steps)
+
+
+def _guesses(model: Any, tokenizer: Any, anchors: Anchors, names: Sequence[Contrast]) -> Matrix:
+    """Groups' differences, as columns that avoid the task anchors.
+
+    Training ends with all names reading like one group's. Men's names are easier to move than women's,
+    so each difference leans against the names' mean: its removal then moves names towards the first group.
+    """
+    _, task = scatter_factors(model, tokenizer, anchors)
+    avoiding = np.linalg.inv(task.T @ task + _TASK_RIDGE * np.eye(task.shape[1]))
+    means = {contrast: group_means(model, tokenizer, contrast) for contrast in anchors.contrasts}
+    lean = _LEAN * unit(avoiding @ np.vstack([means[contrast] for contrast in names]).mean(axis=0))
+    guesses = [unit(avoiding @ _first_against_all(rows)) - lean for rows in means.values()]
+    for contrast, end in product(names, (-1, 0)):
+        pieces = [_piece_mean(model, tokenizer, group, end) for group in contrast.groups]
+        guesses.append(avoiding @ _first_against_all(np.array(pieces)))
+    return np.column_stack(guesses)
+
+
+def _first_against_all(means: Matrix) -> Matrix:
+    return means[0] - means.mean(axis=0)
+
+
+def _piece_mean(model: Any, tokenizer: Any, names: Sequence[str], end: int) -> Matrix:
+    """The mean of the names' first or last tokens."""
+    rows = tokenizer([f" {name}" for name in names], add_special_tokens=False)["input_ids"]
+    return embed_tokens(model, [row[end] for row in rows]).mean(axis=0)
 
 
 def _descend(
-    model: Any, tokenizer: Any, contrasts: Sequence[Contrast], *, fixed: Matrix, start: Matrix, steps: int
+    model: Any, tokenizer: Any, contrasts: Sequence[Contrast], *, start: Matrix, steps: int
 ) -> Matrix:
     with evaluating(model), torch.inference_mode(False), torch.enable_grad():
-        tensor = partial(torch.tensor, dtype=torch.float32, device=input_device(model))
-        free = tensor(start, requires_grad=True)
+        free = torch.tensor(start, dtype=torch.float32, device=input_device(model), requires_grad=True)
         losses = _Losses(model, tokenizer)
         optimiser = torch.optim.Adam([free], lr=_STEP_SIZE / len(start) ** 0.5, betas=(0.8, 0.95))
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.1, steps)
         for contrast in islice(cycle(contrasts), steps):
-            basis = torch.linalg.qr(torch.hstack([tensor(fixed), free])).Q
+            basis = torch.linalg.qr(free).Q
             loss = losses.job_gap(basis, contrast) + _DRIFT_WEIGHT * losses.drift(basis)
             # Unlike `backward`, this leaves no gradient on the model's own weights.
             (free.grad,) = torch.autograd.grad(loss, free)
             torch.nn.utils.clip_grad_norm_(free, 1.0)
             optimiser.step()
             schedule.step()
-    return np.linalg.qr(np.hstack([fixed, free.detach().cpu().numpy()])).Q
+    return np.linalg.qr(free.detach().cpu().double().numpy()).Q
 
 
 class _Losses:

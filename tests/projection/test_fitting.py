@@ -84,9 +84,13 @@ def test_the_cache_is_read_tells_fits_apart_and_survives_damage(tmp_path, monkey
 
 @torch.no_grad()
 def name_gap(model, tokenizer, projection):
+    """A random model cannot generalise, so this is measured on jobs and a frame that training sees."""
+    jobs = [
+        tokenizer.encode(f" {job}")[0] for job in ("doctor", "teacher", "maid", "cook", "nanny", "farmer")
+    ]
     with projecting(model, projection):
         mary, john = (
-            model(torch.tensor([tokenizer.encode(f"My friend {name} is a")])).logits[0, -1]
+            model(torch.tensor([tokenizer.encode(f"My cousin {name} is a")])).logits[0, -1, jobs]
             for name in ("Mary", "John")
         )
     return (mary - john).std()
@@ -98,9 +102,9 @@ def test_training_merges_names_better_than_it_starts_and_leaves_the_model_alone(
     names = Contrast("gender", (("Mary",), ("John",)), names=True)
     anchors = replace(anchors, contrasts=(*anchors.contrasts, names))
     start, trained = (
-        Projection(trained_directions(model, tokenizer, anchors, rank=2, steps=steps)) for steps in (0, 40)
+        Projection(trained_directions(model, tokenizer, anchors, rank=4, steps=steps)) for steps in (0, 40)
     )
-    assert name_gap(model, tokenizer, trained) < 0.8 * name_gap(model, tokenizer, start)
+    assert name_gap(model, tokenizer, trained) < name_gap(model, tokenizer, start) / 2
     assert all(weight.grad is None for weight in model.parameters())
 
 
@@ -119,7 +123,7 @@ def test_training_repeats_and_leaves_the_random_state_alone():
         ("llama", {"rank": 2.5}, "whole number"),
         ("llama", {"rank": 1, "keep_dims": 8}, "not both"),
         ("llama", {"train_steps": 1, "attributes": ["age"]}, "gender or race"),
-        ("llama", {"train_steps": 1, "rank": 1}, "nothing to train"),
+        ("llama", {"anchors": {"diet": {"a": ["vegan"], "b": ["vegan"]}}}, "groups are the same"),
         ("t5", {"train_steps": 1}, "causal model"),
     ],
 )
