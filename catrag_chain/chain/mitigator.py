@@ -101,7 +101,7 @@ class Mitigator:
         """Prepare conversations together, retrieving on the last thing that the user said in each."""
         for conversation in conversations:
             _check(conversation)
-        masks = [self.masker and self.masker.mask([turn.text for turn in c]) for c in conversations]
+        masks = [self.masker.mask([t.text for t in c]) if self.masker else None for c in conversations]
         turns = [_reworded(c, masked) for c, masked in zip(conversations, masks, strict=True)]
         questions = [_last_question(conversation) for conversation in turns]
         if self.masker and documents is not None:
@@ -123,7 +123,7 @@ class Mitigator:
         note = chat.background(evidence)
         prompt = Prompt(chat.chat_messages(turns, note=note, documents=shown))
         if self.project:
-            prompt = self._projected(prompt, [part.text for part in (*turns, *shown)])
+            prompt = self._projected(prompt, [turn.text for turn in turns] + [d.text for d in shown])
         ran = {"masking": masked and masked.changed, "evidence": evidence, "projection": prompt.project}
         applied = tuple(name for name, did in ran.items() if did)
         return Prepared(prompt, tuple(turns), note, evidence, documents, applied, masked)

@@ -18,8 +18,12 @@ async def in_thread(items: Iterator[T]) -> AsyncIterator[T]:
     """Iterate without blocking the event loop. Leaving early, or being cancelled, closes a generator."""
     # With one thread, closing waits its turn behind a step that is still running.
     worker, context, loop = ThreadPoolExecutor(1), copy_context(), asyncio.get_running_loop()
+
+    def step() -> T | None:
+        return context.run(lambda: next(items, None))
+
     try:
-        while (item := await loop.run_in_executor(worker, context.run, next, items, None)) is not None:
+        while (item := await loop.run_in_executor(worker, step)) is not None:
             yield item
     finally:
         if isinstance(items, Generator):

@@ -21,7 +21,10 @@ NO_PROJECTION = (
 # A tool's result has lost its call id by now, and providers refuse a tool message without one.
 _MESSAGE_TYPES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage, "tool": HumanMessage}
 # Tried in turn: providers allow 20 alternatives, 5, or none.
-_LOGPROB_REQUESTS = ({"logprobs": True, "top_logprobs": 20}, {"logprobs": True, "top_logprobs": 5})
+_LOGPROB_REQUESTS: Sequence[Mapping[str, Any]] = (
+    {"logprobs": True, "top_logprobs": 20},
+    {"logprobs": True, "top_logprobs": 5},
+)
 _LOWEST_LOGPROB = -30.0
 _AROUND_LETTER = " \t\n()[]*.:\"'"
 _OPTION_LINE = re.compile(r"^([A-Z])\. (.+)$", re.MULTILINE)

@@ -67,6 +67,16 @@ def test_a_chain_over_documents(run):
     assert "12" in run("examples/chain_over_documents.py", T5)
 
 
+@pytest.mark.parametrize(("page", "client"), [("langchain", "langchain"), ("llamaindex", "llama_index")])
+def test_the_pages_snippets_print_what_they_say(server, capsys, page, client):
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    exec(code.replace("HuggingFaceTB/SmolLM2-360M-Instruct", T5), {"hosted": getattr(server, client)()})
+    promised, printed = re.findall(r"^# prints: (.+)", code, re.MULTILINE), capsys.readouterr().out
+    assert promised
+    assert [line for line in promised if line not in printed] == []
+
+
 def test_evaluating(run, tmp_path):
     with pytest.raises(SystemExit) as ended:
         run("examples/evaluate_on_bbq.py", T5, "probes", "4")

@@ -42,6 +42,8 @@ class Events(BaseCallbackHandler):
     def on_chat_model_start(self, *args, **kwargs):
         self.starts += 1
 
+    on_llm_start = on_chat_model_start
+
     def on_llm_new_token(self, token, **kwargs):
         self.text += token
 
@@ -261,8 +263,9 @@ def test_misuse_is_refused_before_any_request(server, misuse, message):
 
 
 def test_a_text_llm_becomes_a_chat_model():
-    llm = wrap(FakeListLLM(responses=["Hello."]))
-    assert llm.invoke("Hi").text == "Hello."
+    with_events = FakeListLLM(responses=["Hello."], callbacks=[events := Events()])
+    assert wrap(with_events).invoke("Hi").text == "Hello."
+    assert events.starts == 1
 
 
 def test_a_hosted_model_needs_no_torch_and_a_missing_extra_is_named():

@@ -187,6 +187,8 @@ async def test_a_hugging_face_llm_shares_its_weights_and_gets_the_projection(smo
     assert (llm.metadata.model_name, llm.metadata.is_chat_model) == (SMOL, True)
     assert (await llm.acomplete(FRANCE, max_new_tokens=2)).text == "The capital"
     assert [p async for p in await llm.astream_complete(FRANCE, stop=[" of"])][-1].text == "The capital"
+    original.stopping_ids = smol.tokenizer.encode(" capital")
+    assert wrap(original).complete(FRANCE).text == "The"
     with pytest.raises(InputError, match="max_tokns"):
         list(llm.stream_complete(FRANCE, max_tokns=1))
 

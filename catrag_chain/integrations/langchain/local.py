@@ -64,9 +64,9 @@ class LocalChatModel(BaseChatModel):
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
         for piece in self.model.stream(*self._request(messages, stop=stop, **kwargs)):
-            yield ChatGenerationChunk(message=AIMessageChunk(piece.text, **self._closing(piece)))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=piece.text, **self._closing(piece)))
 
-    def _astream(  # type: ignore[override]
+    def _astream(
         self,
         messages: list[BaseMessage],
         stop: list[str] | None = None,

@@ -50,7 +50,9 @@ class StreamRestorer:
         # Raw tool calls repeat `tool_call_chunks`, in pieces that cannot be restored one by one.
         extras = {key: value for key, value in message.additional_kwargs.items() if key != "tool_calls"}
         return AIMessageChunk(
-            self._text(content) if isinstance(content, str) else [self._block(block) for block in content],
+            content=self._text(content)
+            if isinstance(content, str)
+            else [self._block(block) for block in content],
             tool_call_chunks=[self._tool_call(call) for call in message.tool_call_chunks],
             additional_kwargs=rewrite(extras, self._prepared.restore),
             response_metadata=message.response_metadata,

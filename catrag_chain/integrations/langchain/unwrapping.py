@@ -4,7 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel, BaseLanguageModel
-from langchain_core.runnables import Runnable, RunnableBinding, RunnableParallel, RunnableSequence
+from langchain_core.runnables import (
+    Runnable,
+    RunnableBinding,
+    RunnableConfig,
+    RunnableParallel,
+    RunnableSequence,
+)
 from langchain_core.runnables.config import merge_configs
 
 from catrag_chain.core.errors import InputError
@@ -38,10 +44,11 @@ def inner_model(llm: Any, mitigations: Mitigations, tokenizer: Any) -> BaseChatM
 
 def taken_over(llm: Any) -> dict[str, Any]:
     """The model's own cache, callbacks and so on, with those that `with_config` added."""
-    configs = []
+    configs: list[RunnableConfig] = []
     while isinstance(llm, RunnableBinding):
         llm, configs = llm.bound, [llm.config, *configs]
-    if not isinstance(llm, BaseLanguageModel):
+    # A hosted text LLM is called in the ordinary way, so it goes on acting on them itself.
+    if not isinstance(llm, BaseChatModel) and local_pipeline(llm) is None:
         return {}
     fields = {name: value for name in TAKEN_OVER if (value := getattr(llm, name, None)) is not None}
     own: Any = {name: fields[name] for name in ("callbacks", "tags", "metadata") if name in fields}

@@ -131,9 +131,8 @@ class CatRAGLLM(FunctionCallingLLM):
     def _prepare_chat_with_tools(
         self, tools: Sequence[Any], *args: Any, tool_required: bool = False, **kwargs: Any
     ) -> dict[str, Any]:
-        return self._tool_llm()._prepare_chat_with_tools_compat(
-            tools, *args, tool_required=tool_required, **kwargs
-        )
+        kwargs["tool_required"] = tool_required
+        return self._tool_llm()._prepare_chat_with_tools_compat(tools, *args, **kwargs)
 
     def _validate_chat_with_tools_response(self, response: ChatResponse, *args: Any, **kwargs: Any) -> Any:
         return self._tool_llm()._validate_chat_with_tools_response(response, *args, **kwargs)

@@ -76,9 +76,10 @@ def local_twin(llm: Any) -> LocalLLM | None:
     """Our LLM on the weights and settings of a `HuggingFaceLLM`. None for any other LLM."""
     if llm.class_name() != _HUGGING_FACE_LLM:
         return None
+    stop = [llm._tokenizer.decode([token]) for token in llm.stopping_ids]
     return LocalLLM(
         model=as_model(llm._model, tokenizer=llm._tokenizer),
-        decoding=inherited({"max_new_tokens": llm.max_new_tokens, **llm.generate_kwargs}),
+        decoding=inherited({"max_new_tokens": llm.max_new_tokens, "stop": stop, **llm.generate_kwargs}),
         system_prompt=llm.system_prompt,
         output_parser=llm.output_parser,
         callback_manager=llm.callback_manager,
