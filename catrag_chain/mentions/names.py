@@ -6,11 +6,12 @@ brand, or stands where things stand. Lists of names only rescue those that are a
 """
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Set
 
 from catrag_chain.mentions.descriptors import could_be_noun, is_origin
-from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
-from catrag_chain.mentions.name_kinds import Kind, is_english, is_listed_thing, kind_of
+from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun
+from catrag_chain.mentions.lower_case_names import lower_case_names
+from catrag_chain.mentions.name_kinds import Kind, is_listed_thing, kind_of
 from catrag_chain.mentions.name_runs import is_titled, name_runs
 from catrag_chain.mentions.words import Mention, Words, fold
 
@@ -35,7 +36,7 @@ def find_names(words: Words, known: Set[str] = frozenset()) -> list[Mention]:
     seen = {word for run, is_name in judged if is_name for word in run.folded}.union(known)
     spans = [run.name_span() for run, is_name in judged if is_name or run.recalls(seen)]
     return [
-        Mention(*words.span(*span), "name", "", "name") for span in (*spans, *_lower_case_names(words, seen))
+        Mention(*words.span(*span), "name", "", "name") for span in (*spans, *lower_case_names(words, seen))
     ]
 
 
@@ -226,30 +227,3 @@ class _Run:
         is_inflected = self.after.endswith(("ed", "s")) and not self.after.endswith(("ss", "us", "is", "as"))
         is_verb = is_inflected and self.after != "its" and self.kinds[0] is Kind.WORD_OR_NAME
         return is_verb or self.after in cues("subject_verbs")
-
-
-def _lower_case_names(words: Words, seen: Set[str]) -> Iterator[tuple[int, int]]:
-    """Names typed without capitals: listed, seen before or introduced, and never English words."""
-    last, listed = -1, given_names()
-    for first, word in enumerate(words.folded):
-        is_known = len(word) > 3 and (word in listed or word in seen)
-        if first > last and (is_known or _is_cued(words, first)) and _is_unknown_lower_case(words, first):
-            last = first
-            while last - first < 2 and words.after(last) and _is_unknown_lower_case(words, last + 1):
-                last += 1
-            yield first, last
-
-
-def _is_cued(words: Words, first: int) -> bool:
-    previous = words.folded[first - 1] if first else ""
-    if previous in ("is", "'s"):
-        return words.before(first - 1) == "name"
-    return previous in ("named", "dear", "mr", "mrs", "dr") and words.gaps[first] in (" ", ". ")
-
-
-def _is_unknown_lower_case(words: Words, index: int) -> bool:
-    word = words.folded[index]
-    if not words.written[index].islower() or not word.isalpha() or is_english(word) or word in descriptors():
-        return False
-    is_thing = word in cues("brands") or word in cues("mostly_places") or word in cues("months")
-    return not is_thing and (word not in word_list("rare_words") or word in cues("lower_case_names"))
