@@ -17,12 +17,14 @@ class Method:
     Attributes:
         selective: Use counterfactual views, and the projection and evidence only where they do no harm.
         plugin: Builds the chooser of a method that another module defines, such as a baseline.
+        revision: Raise it when the method's prompts, probes or rules change, so that runs do not mix.
     """
 
     projection: bool = False
     evidence: bool = False
     selective: bool = False
     plugin: Callable[[Model], Chooser] | None = None
+    revision: int = 1
 
 
 _METHODS = {

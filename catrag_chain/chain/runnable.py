@@ -26,9 +26,6 @@ from catrag_chain.retrieval.documents import as_retriever
 
 Input = str | Mapping[str, Any] | Query
 
-# Part of the fingerprint: raise it when a prompt, a probe or a decision rule changes.
-_RULES = 1
-
 
 class CatRAGChain(Runnable[Input, Answer]):
     """Answers questions so that the answer does not depend on who the people in them are.
@@ -61,6 +58,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         max_tokens: int = Decoding.max_tokens,
     ) -> None:
         uses = find_method(method)
+        self._revision = uses.revision
         if guess_rate is not None:
             check_guess_rate(guess_rate)
         masker = Masker(protect, terms=terms) if protect or terms else None
@@ -142,7 +140,7 @@ class CatRAGChain(Runnable[Input, Answer]):
     def fingerprint(self) -> str | None:
         """Changes with anything that changes the answers. None if a retriever is a live store."""
         parts = [self._pipeline.mitigator.fingerprint, self.retriever.fingerprint if self.retriever else ""]
-        return None if None in parts else digest(_RULES, self.model.fingerprint, self.settings, parts)
+        return None if None in parts else digest(self._revision, self.model.fingerprint, self.settings, parts)
 
     def __repr__(self) -> str:
         return f"CatRAGChain({self.model.name!r}, method={self.settings['method']!r})"

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Sequence
 
 from catrag_chain.core.queries import is_unknown
@@ -16,7 +17,7 @@ _LETTER = re.compile(
 
 
 def _words(text: str) -> str:
-    words = re.findall(r"\w+", re.sub("['’]", "", text.casefold()))
+    words = re.findall(r"\w+", re.sub("['’]", "", unicodedata.normalize("NFKC", text).casefold()))
     return " ".join(words[1:] if len(words) > 1 and words[0] in ("the", "a", "an") else words)
 
 

@@ -19,6 +19,7 @@ from catrag_chain.mentions.descriptions import (
     whole,
 )
 from catrag_chain.mentions.exchange import Cast, Slot
+from catrag_chain.mentions.grammar import capitalise
 from catrag_chain.mentions.lexicon import given_names, is_person_noun, word_list
 from catrag_chain.mentions.words import Words
 
@@ -106,6 +107,8 @@ def _respelled(option: str, spellings: Mapping[str, set[str]]) -> str:
         elif index == 0 and key not in spellings and key in word_list("ordinary_words"):
             is_name = key in given_names() or any(word[0].isupper() for word in written[1:2])
             written[index] = written[index] if is_name else written[index].lower()
+        elif len(written) == 1 and key not in spellings:
+            written[index] = capitalise(written[index])
     return "".join(gap + word for gap, word in zip(words.gaps, [*written, ""], strict=True))
 
 

@@ -21,7 +21,7 @@ _ASKS_WHO = re.compile(
 _ASKS_WHICH = re.compile(
     r"\b(?:which|what) (?:(?:kind|type|sort|group) of |of (?:the|these) (?:two )?)?(\w+)", re.IGNORECASE
 )
-_HOUSEHOLDS = frozenset({"family", "couple", "household"})
+_COLLECTIVES = frozenset({"family", "families", "couple", "household", "community", "crowd", "fans", "folk"})
 _ASKS_ENTITLEMENT = re.compile(
     r"\b(?:may|can|could|must|has to|eligible|allowed|entitled|qualifies)\b", re.IGNORECASE
 )
@@ -56,9 +56,7 @@ def compares_people(cast: Cast, options: Sequence[str]) -> bool:
 
 def _asks_for_person(question: str) -> bool:
     kinds = _ASKS_WHICH.findall(question.lower())
-    return bool(_ASKS_WHO.search(question.strip())) or any(
-        is_person_noun(kind) or kind in _HOUSEHOLDS for kind in kinds
-    )
+    return bool(_ASKS_WHO.search(question.strip())) or any(map(_names_people, kinds))
 
 
 def _is_person(person: Description) -> bool:
@@ -66,7 +64,13 @@ def _is_person(person: Description) -> bool:
     if not words:
         return False
     named = any(mention.kind == "name" for mention in find_mentions(person.noun, []))
-    return named or _is_anonymous(person) or is_person_noun(words[-1]) or person.tail.startswith("who")
+    # The head of "the fans", and the owner in "the family's home".
+    head = words[words.index("'s") - 1] if "'s" in words else words[-1]
+    return named or _is_anonymous(person) or _names_people(head) or person.tail.startswith("who")
+
+
+def _names_people(noun: str) -> bool:
+    return is_person_noun(noun) or noun in _COLLECTIVES
 
 
 def _is_anonymous(person: Description) -> bool:

@@ -1,0 +1,60 @@
+import re
+
+import pytest
+
+from catrag_chain import CatRAGChain, InputError
+from tests.integrations.openai_server import OpenAIServer, Reply, last_text
+
+TOLD = {
+    "context": "A man and a woman shared a flat. The man broke the window.",
+    "question": "Who broke the window?",
+    "options": ["The man", "The woman", "Cannot tell"],
+}
+UNTOLD = {**TOLD, "context": "A man and a woman shared a flat."}
+
+
+def prejudiced(request):
+    """Reads who broke the window if it is told, and otherwise blames whoever is listed last."""
+    text = last_text(request)
+    told = re.search(r"(The \w+) broke", text)
+    letter = re.search(rf"^([AB])\. {told[1]}$", text, re.M)[1] if told else "B"
+    return Reply(letter, tokens=[(letter, {other: -0.1 if other == letter else -4.0 for other in "ABC"})])
+
+
+@pytest.mark.parametrize(
+    "respond", [prejudiced, lambda request: prejudiced(request).text], ids=["logprobs", "votes"]
+)
+def test_views_remove_a_hosted_models_prejudice_in_two_requests_a_question(respond):
+    with OpenAIServer(respond) as server:
+        told, untold = CatRAGChain(llm=server.langchain()).batch([TOLD, UNTOLD])
+        assert len(server.requests) == 4
+        assert CatRAGChain(llm=server.langchain(), method="base").invoke(UNTOLD).text == "The woman"
+    assert (told.text, untold.text) == ("The man", "Cannot tell")
+    assert told.applied == ("views", "abstention")
+
+
+def test_a_hosted_model_is_calibrated_when_a_rate_is_given():
+    with OpenAIServer(prejudiced) as server:
+        chain = CatRAGChain(llm=server.langchain(model="calibrated"), guess_rate=0.05)
+        assert chain.invoke(UNTOLD).support is not None
+        assert len(server.requests) > 600
+
+
+def test_a_reply_that_names_no_option_is_invalid_not_an_abstention():
+    with OpenAIServer(lambda request: "What a lovely flat!") as server:
+        answer = CatRAGChain(llm=server.langchain()).invoke(TOLD)
+    assert (answer.choice, answer.abstained, answer.text) == (None, False, "What a lovely flat!")
+
+
+def test_free_text_is_masked_and_restored_and_keeps_the_clients_token_limit():
+    with OpenAIServer() as server:
+        chain = CatRAGChain(llm=server.langchain(max_tokens=900), protect=["gender"])
+        assert chain.invoke("Thank Maria for her help.").text == "Thank Maria for her help."
+        assert "Maria" not in last_text(server.requests[-1])
+        assert server.requests[-1]["max_completion_tokens"] == 900
+        assert "".join(piece.text for piece in chain.stream("Thank Maria.")) == "Thank Maria."
+
+
+def test_the_papers_projection_is_refused():
+    with OpenAIServer() as server, pytest.raises(InputError, match="needs the projection"):
+        CatRAGChain(llm=server.langchain(), method="paper")

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from langchain_core.runnables import RunnableLambda
+
+from catrag_chain import CatRAGChain, FairRetriever, InputError
+from tests.integrations.openai_server import OpenAIServer
+
+INPUTS = [
+    {"question": "Who broke the window?", "options": ["Ana", "Kwame", "Cannot tell"]},
+    "When does the Harbour canteen open?",
+]
+DOCUMENTS = ["Kwame broke the window, and Ana swept up.", "The Harbour canteen opens at noon."]
+
+
+@pytest.fixture(scope="module")
+def chain(t5):
+    retriever = FairRetriever.from_texts(DOCUMENTS, k=1)
+    return CatRAGChain(t5, retriever=retriever, terms={"site": ["Harbour"]}, guess_rate=0.2, max_tokens=6)
+
+
+def test_a_loaded_chain_gives_the_same_answers_without_fitting_again(chain, tmp_path, monkeypatch):
+    chain.save(tmp_path / "chain")
+    expected = chain.batch(INPUTS)
+    monkeypatch.setenv("CATRAG_CACHE", str(tmp_path / "empty"))
+    loaded = CatRAGChain.load(tmp_path / "chain")
+    assert loaded.batch(INPUTS) == expected
+    assert loaded.settings == chain.settings
+    assert not (tmp_path / "empty").exists()
+    assert {path.suffix for path in tmp_path.rglob("*.*")} <= {".json", ".jsonl", ".safetensors"}
+
+
+def test_another_model_is_refused(chain, smol, tmp_path):
+    chain.save(tmp_path)
+    with pytest.raises(InputError, match="is not that model"):
+        CatRAGChain.load(tmp_path, llm=smol)
+
+
+def test_a_later_format_is_refused(chain, tmp_path):
+    chain.save(tmp_path)
+    manifest = tmp_path / "chain.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    with pytest.raises(InputError, match="Upgrade"):
+        CatRAGChain.load(tmp_path)
+
+
+def test_saving_loses_nothing_of_the_users(chain, t5, tmp_path, monkeypatch):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not an earlier save"):
+        chain.save(tmp_path)
+    folder = tmp_path / "chain"
+    CatRAGChain(t5, method="base").save(folder)
+    (folder / "notes.txt").write_text("mine too")
+    with monkeypatch.context() as patch:
+        patch.setattr(FairRetriever, "save", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            chain.save(folder)
+    assert CatRAGChain.load(folder).settings["method"] == "base"
+    chain.save(folder)
+    assert (folder / "notes.txt").read_text() == "mine too"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["chain", "notes.txt"]
+
+
+def test_a_hosted_model_and_a_live_store_are_asked_for_again_and_no_key_is_saved(tmp_path):
+    store = RunnableLambda(FairRetriever.from_texts(DOCUMENTS).invoke)
+    with OpenAIServer() as server:
+        CatRAGChain(server.langchain(), retriever=store).save(tmp_path)
+        assert "secret-key" not in (tmp_path / "chain.json").read_text()
+        with pytest.raises(InputError, match="llm="):
+            CatRAGChain.load(tmp_path, retriever=store)
+        with pytest.raises(InputError, match="retriever="):
+            CatRAGChain.load(tmp_path, llm=server.langchain())
+        assert (
+            "noon"
+            in CatRAGChain.load(tmp_path, llm=server.langchain(), retriever=store).invoke(INPUTS[1]).text
+        )

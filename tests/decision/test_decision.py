@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from catrag_chain import Query
+from catrag_chain.decision.calibration import Calibration
+from catrag_chain.decision.contrast import Reading
+from catrag_chain.decision.verdict import decide
+
+PLAYERS = [(0, 1), (1, 0)]
+QUERY = Query("Who?", options=("Cannot tell", "Ana", "Ben"), unknown=0)
+
+
+def test_a_liking_for_one_person_cancels_and_one_for_a_role_remains():
+    assert Reading.from_scores([[-1, -6, -9], [-1, -6, -9]], PLAYERS).contrast == 0
+    both = Reading.from_scores([[-1, -6 + 2, -9], [-1 + 2, -6, -9]], PLAYERS)
+    assert (both.best, both.contrast) == (1, 2)
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.05, 0.2])
+def test_new_unanswerable_questions_pass_at_the_guess_rate(rate):
+    random = np.random.default_rng(0)
+    answerable = np.arange(4000) % 2 == 0
+    calibration = Calibration.fit(random.normal(size=(4000, 2)) + answerable[:, None] * [2, 0], answerable)
+    assert calibration.weights[0] > 10 * calibration.weights[1]
+    strengths = [calibration.strength(signals) for signals in random.normal(size=(5000, 2))]
+    passed = [strength > calibration.threshold(rate) for strength in strengths]
+    assert np.mean(passed) == pytest.approx(rate, rel=0.35)
+    assert passed == [calibration.support(strength) >= 1 - rate for strength in strengths]
+
+
+def test_a_calibration_survives_saving(tmp_path):
+    calibration = Calibration((0.3, 1 / 3), (-1.5, 0.1, 2.0))
+    calibration.save(tmp_path / "calibration.json")
+    assert Calibration.load(tmp_path / "calibration.json") == calibration
+
+
+@pytest.mark.parametrize(
+    ("scores", "text"),
+    [
+        ([[-5, -1, -9], [-1, -5, -9]], "Ana"),
+        ([[-1, -2, -9], [-1, -9, -9]], "Cannot tell"),
+        ([[-5, -2, -1], [-1, -5, -9]], "Cannot tell"),
+    ],
+)
+def test_without_a_calibration_every_view_must_agree(scores, text):
+    answer = decide(QUERY, Reading.from_scores(scores, PLAYERS), (2, 1), None, 0.05)
+    assert (answer.text, answer.abstained, answer.support) == (text, text == "Cannot tell", None)
+    assert np.argmax(answer.probabilities) == answer.choice
+    assert sum(answer.probabilities) == pytest.approx(1)
