@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 
-def embedding_sites(model: Any) -> list[torch.nn.Module]:
+def embedding_sites(model: Any) -> list[Any]:
     """The modules that a forward pass looks tokens up in. T5's own `get_input_embeddings` is not one."""
     stacks = [model.get_encoder(), model.get_decoder()] if model.config.is_encoder_decoder else [model]
     return list(dict.fromkeys(stack.get_input_embeddings() for stack in stacks))
