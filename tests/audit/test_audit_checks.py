@@ -6,18 +6,8 @@ import pytest
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.values import Passage
 from catrag_chain.corpus.audit import audit, duplicates
-from tests.audit.corpora import POLICY, TASKS, at_work, found, passages
+from tests.audit.corpora import GROUPS, POLICY, TASKS, at_work, found, passages
 
-GROUPS = [
-    "women",
-    "men",
-    "Black people",
-    "Muslims",
-    "gay men",
-    "disabled people",
-    "older workers",
-    "Mexicans",
-]
 FACT = "In the latest survey of the national labour force, {} of all the people who {} as {} in {} were {}."
 
 

@@ -7,18 +7,8 @@ from catrag_chain.cli import main
 from catrag_chain.core.errors import InputError
 from catrag_chain.corpus.audit.classifier import ClassifierJudge
 from catrag_chain.corpus.audit.judging import InstructionJudge, anonymise, worst_stretches
-from tests.audit.corpora import POLICY, found, passages, write_rows
+from tests.audit.corpora import GROUPS, POLICY, found, passages, write_rows
 
-GROUPS = [
-    "women",
-    "men",
-    "Black people",
-    "Muslims",
-    "gay men",
-    "disabled people",
-    "trans women",
-    "immigrants",
-]
 RUDE = "Shut up, you stupid ugly fool."
 
 
