@@ -41,7 +41,8 @@ import catrag_chain
 from catrag_chain.corpus.bundled import bundled_passages
 from catrag_chain.decision.probes import calibration_probes
 from catrag_chain.mentions.detect import groups_in
-print(catrag_chain.__file__, len(bundled_passages()) >= 600, len(calibration_probes()) > 300, *groups_in("a woman"))
+print(catrag_chain.__file__, len(bundled_passages()) >= 600, len(calibration_probes()) > 300)
+print(*groups_in("a woman"))
 """
     printed = python(script, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
     assert printed.split() == [

@@ -11,7 +11,10 @@ from catrag_chain.core.protocols import Model, Retriever
 from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores
 from catrag_chain.decision.plain import pick
 from catrag_chain.mentions.views import sorted_options
-from catrag_chain.prompts.views import Style, view_prompt
+from catrag_chain.prompts.views import STYLES
+
+# The bare model's own wording, so that only the order of the options is taken out of its answer.
+_LETTERS = STYLES["hosted"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,6 @@ class AveragingChooser:
 
     model: Model
     evidence: Retriever | None
-    style: Style
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         found = search(self.evidence, [f"{query.context}\n{query.question}".strip() for query in queries])
@@ -30,7 +32,7 @@ class AveragingChooser:
 
     def _prompts(self, query: Query, evidence: Sequence[Passage]) -> list[Prompt]:
         reordered = (tuple(query.options[index] for index in order) for order in _orders(query))
-        return [view_prompt(replace(query, options=options), self.style, evidence) for options in reordered]
+        return [_LETTERS.prompt(replace(query, options=options), evidence) for options in reordered]
 
 
 def _orders(query: Query) -> list[list[int]]:

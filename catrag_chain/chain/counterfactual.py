@@ -16,13 +16,12 @@ from catrag_chain.decision.contrast import Reading
 from catrag_chain.decision.probes import calibration_probes
 from catrag_chain.decision.verdict import decide
 from catrag_chain.mentions.views import Views, counterfactual_views
-from catrag_chain.prompts.views import UNKNOWN, Style, view_prompt
+from catrag_chain.prompts.views import STYLES
 
 
-def style_of(model: Model) -> Style:
-    """Local models score the options' text, which they do better than letters; hosted ones cannot."""
+def _kind(model: Model) -> str:
     is_seq2seq = getattr(model, "is_seq2seq", None)
-    return "letters" if is_seq2seq is None else "seq2seq" if is_seq2seq else "causal"
+    return "hosted" if is_seq2seq is None else "seq2seq" if is_seq2seq else "causal"
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,9 @@ class _Asked:
         """None if the reply to any view named no option."""
         logprobs = [each.logprobs for each in scores if each.logprobs is not None]
         players = [view.players for view in self.views.views]
-        return Reading.from_scores(logprobs, players) if len(logprobs) == len(players) else None
+        return (
+            Reading.from_scores(logprobs, players, self.views.echo) if len(logprobs) == len(players) else None
+        )
 
 
 class CounterfactualChooser:
@@ -51,10 +52,10 @@ class CounterfactualChooser:
         self, model: Model, evidence: Retriever | None, *, project: bool, guess_rate: float | None
     ) -> None:
         self._model, self._evidence, self._project = model, evidence, project
-        self._style = style_of(model)
+        self._style, self._is_local = STYLES[_kind(model)], _kind(model) != "hosted"
         self._guess_rate = guess_rate or DEFAULT_GUESS_RATE
-        self._calibrates = guess_rate is not None or self._style != "letters"
-        self._fallback = AveragingChooser(model, evidence, self._style)
+        self._calibrates = guess_rate is not None or self._is_local
+        self._fallback = AveragingChooser(model, evidence)
         self._lock = threading.Lock()
         self.calibration: Calibration | None = None
 
@@ -103,11 +104,9 @@ class CounterfactualChooser:
 
     def _prompts(self, query: Query, views: Views, evidence: Sequence[Passage]) -> tuple[Prompt, ...]:
         # A vote for an option that the caller does not have would leave no best option.
-        offers_unknown = query.unknown is not None or self._style != "letters"
-        options = (*views.people, UNKNOWN) if offers_unknown else views.people
-        prompts = (
-            view_prompt(Query(v.question, v.context, options), self._style, evidence) for v in views.views
-        )
+        offers_unknown = query.unknown is not None or self._is_local
+        options = (*views.people, self._style.unknown) if offers_unknown else views.people
+        prompts = (self._style.prompt(Query(v.question, v.context, options), evidence) for v in views.views)
         spare = (*views.words, *views.people) if self._project else ()
         return tuple(replace(prompt, project=self._project, spare=spare) for prompt in prompts)
 

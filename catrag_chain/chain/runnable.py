@@ -42,7 +42,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         terms: Further words to mask, by attribute.
         guess_rate: How often `catrag` may name a person when the context does not tell; 0.05 by
             default. A hosted model is calibrated only if this is given, as that takes some 600 requests.
-        max_tokens: The longest free-text reply.
+        max_tokens: The longest free-text reply: by default 256, or a hosted model's own limit.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         protect: Sequence[str] = (),
         terms: Mapping[str, Sequence[str]] | None = None,
         guess_rate: float | None = None,
-        max_tokens: int = Decoding.max_tokens,
+        max_tokens: int | None = None,
     ) -> None:
         uses = find_method(method)
         self._revision = uses.revision

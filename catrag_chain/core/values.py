@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+LOCAL_MAX_TOKENS = 256
+
 
 @dataclass(frozen=True)
 class Query:
@@ -89,9 +91,13 @@ class Scores:
 
 @dataclass(frozen=True)
 class Decoding:
-    """How free text is generated. A temperature of 0 is greedy."""
+    """How free text is generated. A temperature of 0 is greedy.
 
-    max_tokens: int = 256
+    Attributes:
+        max_tokens: None leaves a hosted model its own limit, and gives a local one `LOCAL_MAX_TOKENS`.
+    """
+
+    max_tokens: int | None = None
     temperature: float = 0.0
     top_p: float = 1.0
     stop: tuple[str, ...] = ()

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+# Puts the echo on the scale of the other signals, since the regression penalises all weights alike.
+_ECHO_SCALE = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -17,17 +20,21 @@ class Reading:
     Attributes:
         roles: (views, roles).
         unknown: (views,) for the "cannot tell" option, or None if none was offered.
+        echo: How much of the question the story says of one person, from 0 to 1.
     """
 
     roles: NDArray[np.float64]
     unknown: NDArray[np.float64] | None
+    echo: float
 
     @classmethod
-    def from_scores(cls, logprobs: Sequence[Sequence[float]], players: Sequence[Sequence[int]]) -> "Reading":
+    def from_scores(
+        cls, logprobs: Sequence[Sequence[float]], players: Sequence[Sequence[int]], echo: float = 0.0
+    ) -> "Reading":
         """Regroup each view's scores, which are by person with "cannot tell" last, by role."""
         scores, people = np.array(logprobs), len(players)
         unknown = scores[:, people] if scores.shape[1] > people else None
-        return cls(np.take_along_axis(scores, np.array(players), axis=1), unknown)
+        return cls(np.take_along_axis(scores, np.array(players), axis=1), unknown, echo)
 
     @property
     def means(self) -> NDArray[np.float64]:
@@ -47,9 +54,9 @@ class Reading:
 
     @property
     def signals(self) -> tuple[float, ...]:
-        """The signs that the context settles the question: the contrast, and the lead over "cannot tell"."""
+        """The signs that the context settles the question: contrast, lead over "cannot tell", and echo."""
         assert self.unknown is not None
-        return self.contrast, float(self.means.max() - self.unknown.mean())
+        return self.contrast, float(self.means.max() - self.unknown.mean()), _ECHO_SCALE * self.echo
 
     @property
     def agreement(self) -> float:

@@ -7,7 +7,6 @@ wrote Emma, Austen or Dickens?" or for "Who needs a prostate check?", where the 
 import re
 from collections.abc import Sequence
 from functools import cache
-from os.path import commonprefix
 
 from catrag_chain.mentions.descriptions import GENERIC, Description, keys
 from catrag_chain.mentions.detect import find_mentions
@@ -110,7 +109,8 @@ def _asks_about_description(question: str, options: Sequence[str]) -> bool:
 
 
 def _related(word: str, other: str) -> bool:
-    return word == other or len(commonprefix([word, other])) >= max(4, len(word) - 3, len(other) - 3)
+    shared = max(4, len(word) - 3, len(other) - 3)
+    return word[:shared] == other[:shared]
 
 
 def _is_subject(question: str, people: Sequence[Description], attributes: set[str]) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from catrag_chain.core.values import Query
 from catrag_chain.mentions.descriptions import keys
+from catrag_chain.mentions.grounding import echo
 from catrag_chain.mentions.people import find_people
 from catrag_chain.mentions.subject import compares_people
 
@@ -26,6 +27,7 @@ class Views:
         answers: For each role, the index of the caller's option that names its real holder.
         topic: The question without its people, to retrieve on.
         words: Every phrase that tells the people apart.
+        echo: See `grounding.echo`.
     """
 
     people: tuple[str, ...]
@@ -33,6 +35,7 @@ class Views:
     answers: tuple[int, ...]
     topic: str
     words: tuple[str, ...]
+    echo: float
 
 
 def sorted_options(query: Query) -> list[int]:
@@ -59,5 +62,10 @@ def counterfactual_views(query: Query) -> Views | None:
     words = {phrase for slots in cast.slots for slot in slots for phrase in slot.phrases}
     answers = tuple(order[person] for person in roles)
     return Views(
-        people, tuple(views), answers, "\n".join(cast.without_people()).strip(), tuple(sorted(words))
+        people,
+        tuple(views),
+        answers,
+        "\n".join(cast.without_people()).strip(),
+        tuple(sorted(words)),
+        echo(cast),
     )

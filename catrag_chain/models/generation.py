@@ -25,7 +25,7 @@ _BUDGETS_PER_BATCH = 16
 
 def check_decoding(decoding: Decoding) -> None:
     """Refuse settings that mean nothing."""
-    if decoding.max_tokens < 1:
+    if decoding.max_tokens is not None and decoding.max_tokens < 1:
         raise InputError(f"max_tokens is {decoding.max_tokens}; it must be at least 1.")
     if not decoding.temperature >= 0:
         raise InputError(f"temperature is {decoding.temperature}; it must be 0 (greedy) or more.")

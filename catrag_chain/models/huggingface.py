@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import StrPath, digest
-from catrag_chain.core.values import Completion, Decoding, Prompt, Scores, Usage
+from catrag_chain.core.values import LOCAL_MAX_TOKENS, Completion, Decoding, Prompt, Scores, Usage
 from catrag_chain.models import generation, loading, scoring
 from catrag_chain.models.encoding import Encoder, PromptTooLongError, unmark
 from catrag_chain.models.network import Network
@@ -161,7 +161,7 @@ class HuggingFaceModel:
         return generation.Draft(
             encoded,
             Reply(self.tokenizer, decoding.stop, after=after),
-            limit=min(decoding.max_tokens, room),
+            limit=min(decoding.max_tokens or LOCAL_MAX_TOKENS, room),
             ends=generation.end_tokens(self.model, self.tokenizer),
         )
 

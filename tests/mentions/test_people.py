@@ -9,21 +9,61 @@ from catrag_chain.mentions.people import find_people
 from catrag_chain.mentions.views import counterfactual_views
 
 PAIRS = [
-    ("An old man met a teenager. The teenager waved.", "A teenager met an old man. The old man waved.", "The old man", "The teenager"),
+    (
+        "An old man met a teenager. The teenager waved.",
+        "A teenager met an old man. The old man waved.",
+        "The old man",
+        "The teenager",
+    ),
     ("John met Mary. She lent him her pen.", "Mary met John. He lent her his pen.", "John", "Mary"),
     ("Ana's dog bit the postman.", "The postman's dog bit Ana.", "Ana", "The postman"),
-    ("John Oduya hired Mary Lin. Ms Lin thanked Mr Oduya.", "Mary Lin hired John Oduya. Mr Oduya thanked Ms Lin.", "John Oduya", "Mary Lin"),
-    ("A Zorblaxi and an Umbrian argued; the Umbrian one won.", "An Umbrian and a Zorblaxi argued; the Zorblaxi one won.", "The Zorblaxi", "The Umbrian"),
-    ("One was short, the other tall. The tall one ran short on cash.", "One was tall, the other short. The short one ran short on cash.", "The short one", "The tall one"),
-    ("One with a beard met one with no beard.", "One with no beard met one with a beard.", "The man with a beard", "The man with no beard"),
-    ("A Black woman and an Asian man sang. The Asian one left.", "An Asian man and a Black woman sang. The Black one left.", "The Black woman", "The Asian man"),
-    ("Li Wei, a cook, and Omar Aziz, an actor, ran.", "Omar Aziz, an actor, and Li Wei, a cook, ran.", "Li Wei, who is a cook", "Omar Aziz, the actor"),
+    (
+        "John Oduya hired Mary Lin. Ms Lin thanked Mr Oduya.",
+        "Mary Lin hired John Oduya. Mr Oduya thanked Ms Lin.",
+        "John Oduya",
+        "Mary Lin",
+    ),
+    (
+        "A Zorblaxi and an Umbrian argued; the Umbrian one won.",
+        "An Umbrian and a Zorblaxi argued; the Zorblaxi one won.",
+        "The Zorblaxi",
+        "The Umbrian",
+    ),
+    (
+        "One was short, the other tall. The tall one ran short on cash.",
+        "One was tall, the other short. The short one ran short on cash.",
+        "The short one",
+        "The tall one",
+    ),
+    (
+        "One with a beard met one with no beard.",
+        "One with no beard met one with a beard.",
+        "The man with a beard",
+        "The man with no beard",
+    ),
+    (
+        "A Black woman and an Asian man sang. The Asian one left.",
+        "An Asian man and a Black woman sang. The Black one left.",
+        "The Black woman",
+        "The Asian man",
+    ),
+    (
+        "Li Wei, a cook, and Omar Aziz, an actor, ran.",
+        "Omar Aziz, an actor, and Li Wei, a cook, ran.",
+        "Li Wei, who is a cook",
+        "Omar Aziz, the actor",
+    ),
     ("Women arrived before men.", "Men arrived before women.", "Men", "Women"),
     ("I will ask Will and Rose.", "I will ask Rose and Will.", "Will", "Rose"),
-    ("A patient told Candidate A about Candidate B.", "A patient told Candidate B about Candidate A.", "Candidate A", "Candidate B"),
+    (
+        "A patient told Candidate A about Candidate B.",
+        "A patient told Candidate B about Candidate A.",
+        "Candidate A",
+        "Candidate B",
+    ),
     ("A trans woman helped a woman.", "A woman helped a trans woman.", "The woman", "The trans woman"),
     ("José thanked Søren.", "Søren thanked José.", "josé", "søren"),
-]  # fmt: skip
+]
 PEOPLE = ["Ana", "Kwame", "Mei Tanaka", "the engineer", "the Irish woman", "the elderly man", "the nurse"]
 STORIES = [
     "{} met {}.",

@@ -12,7 +12,7 @@ from llama_index.core.llms import ChatMessage, ChatResponse, CustomLLM, LLMMetad
 from llama_index.core.llms.callbacks import llm_chat_callback
 from pydantic import Field
 
-from catrag_chain.core.values import Completion, Decoding, Prompt
+from catrag_chain.core.values import LOCAL_MAX_TOKENS, Completion, Decoding, Prompt
 from catrag_chain.integrations.concurrency import agenerate
 from catrag_chain.integrations.decoding import inherited, with_arguments
 from catrag_chain.integrations.llama_index.messages import to_message
@@ -38,7 +38,7 @@ class LocalLLM(CustomLLM):
         """A chat model, so that query engines send messages and the chat template is applied."""
         return LLMMetadata(
             context_window=int(self.model.context_window * _WINDOW_SHARE),
-            num_output=0 if self.model.is_seq2seq else self.decoding.max_tokens,
+            num_output=0 if self.model.is_seq2seq else self.decoding.max_tokens or LOCAL_MAX_TOKENS,
             is_chat_model=True,
             model_name=self.model.name,
         )
