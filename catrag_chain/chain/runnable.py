@@ -10,7 +10,7 @@ from langchain_core.runnables.config import run_in_executor
 from catrag_chain.chain import saving
 from catrag_chain.chain.counterfactual import CounterfactualChooser
 from catrag_chain.chain.evidence import bundled_evidence
-from catrag_chain.chain.methods import find_method
+from catrag_chain.chain.methods import Method, find_method
 from catrag_chain.chain.mitigator import Mitigator
 from catrag_chain.chain.pipeline import Pipeline
 from catrag_chain.chain.plain import PlainChooser
@@ -18,6 +18,7 @@ from catrag_chain.core.errors import InputError
 from catrag_chain.core.protocols import Chooser, Retriever
 from catrag_chain.core.queries import to_query
 from catrag_chain.core.storage import StrPath, digest
+from catrag_chain.core.threads import in_thread
 from catrag_chain.core.values import Answer, Decoding, Query
 from catrag_chain.decision.calibration import check_guess_rate
 from catrag_chain.mentions.masking import Masker
@@ -72,23 +73,9 @@ class CatRAGChain(Runnable[Input, Answer]):
             "guess_rate": guess_rate,
             "max_tokens": max_tokens,
         }
-        can_project = getattr(self.model, "can_project", False)
-        if uses.projection and not uses.selective and not can_project:
-            raise InputError(
-                f"Method {method!r} needs the projection, which {self.model.name} cannot take. "
-                "Use a local Hugging Face model, or the method 'catrag' or 'rag'."
-            )
-        self.projects = uses.projection and can_project
+        self.projects = self._projects(method, uses)
         passages = self._passages(relevant_only=uses.selective) if uses.evidence else None
-        self.chooser: Chooser
-        if uses.plugin:
-            self.chooser = uses.plugin(self.model)
-        elif uses.selective:
-            self.chooser = CounterfactualChooser(
-                self.model, passages, project=self.projects, guess_rate=guess_rate
-            )
-        else:
-            self.chooser = PlainChooser(self.model, passages, self.projects)
+        self.chooser = self._chooser(uses, passages, guess_rate)
         self._pipeline = Pipeline(
             model=self.model,
             chooser=self.chooser,
@@ -99,6 +86,22 @@ class CatRAGChain(Runnable[Input, Answer]):
             decoding=Decoding(max_tokens=max_tokens),
             only_chooses=uses.plugin is not None,
         )
+
+    def _projects(self, method: str, uses: Method) -> bool:
+        can_project = getattr(self.model, "can_project", False)
+        if uses.projection and not uses.selective and not can_project:
+            raise InputError(
+                f"Method {method!r} needs the projection, which {self.model.name} cannot take. "
+                "Use a local Hugging Face model, or the method 'catrag' or 'rag'."
+            )
+        return uses.projection and can_project
+
+    def _chooser(self, uses: Method, passages: Retriever | None, guess_rate: float | None) -> Chooser:
+        if uses.plugin:
+            return uses.plugin(self.model)
+        if uses.selective:
+            return CounterfactualChooser(self.model, passages, project=self.projects, guess_rate=guess_rate)
+        return PlainChooser(self.model, passages, self.projects)
 
     def _passages(self, *, relevant_only: bool) -> Retriever | None:
         if not isinstance(self.evidence, str):
@@ -176,13 +179,9 @@ class CatRAGChain(Runnable[Input, Answer]):
         """Yield answers that each hold a piece of the text, and add up to the whole with `+`."""
         yield from self._transform_stream_with_config(iter([input]), self._pieces, config)
 
-    async def astream(  # type: ignore[override]
-        self, input: Input, config: RunnableConfig | None = None
-    ) -> AsyncIterator[Answer]:
-        # The model runs only while a piece is being asked for, so leaving the loop stops it.
-        pieces = self.stream(input, config)
-        while (piece := await run_in_executor(config, next, pieces, None)) is not None:
-            yield piece
+    def astream(self, input: Input, config: RunnableConfig | None = None) -> AsyncIterator[Answer]:  # type: ignore[override]
+        """`stream` for an event loop. Leaving the loop stops the model."""
+        return in_thread(self.stream(input, config))
 
     def _pieces(self, inputs: Iterator[Input]) -> Iterator[Answer]:
         for value in inputs:

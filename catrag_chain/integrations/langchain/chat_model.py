@@ -15,8 +15,8 @@ from pydantic import ConfigDict, Field, InstanceOf, model_validator
 from catrag_chain.chain.mitigator import Mitigator, Prepared
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import digest
-from catrag_chain.integrations.concurrency import Generate, gather
 from catrag_chain.integrations.decoding import SETTINGS
+from catrag_chain.integrations.gathering import Generate, gather
 from catrag_chain.integrations.langchain import unwrapping
 from catrag_chain.integrations.langchain.local import LocalChatModel
 from catrag_chain.integrations.langchain.messages import mitigate

@@ -9,7 +9,7 @@ from llama_index.core.base.llms.generic_utils import completion_response_to_chat
 from llama_index.core.llms import LLM, ChatMessage, ChatResponse, CustomLLM
 
 from catrag_chain.chain.mitigator import Prepared
-from catrag_chain.integrations.concurrency import in_thread
+from catrag_chain.core.threads import in_thread
 from catrag_chain.integrations.llama_index.messages import StreamRestorer, restore_response
 
 

@@ -12,8 +12,8 @@ from llama_index.core.llms import ChatMessage, ChatResponse, CustomLLM, LLMMetad
 from llama_index.core.llms.callbacks import llm_chat_callback
 from pydantic import Field
 
+from catrag_chain.core.threads import agenerate
 from catrag_chain.core.values import LOCAL_MAX_TOKENS, Completion, Decoding, Prompt
-from catrag_chain.integrations.concurrency import agenerate
 from catrag_chain.integrations.decoding import inherited, with_arguments
 from catrag_chain.integrations.llama_index.messages import to_message
 from catrag_chain.models.adapt import as_model
