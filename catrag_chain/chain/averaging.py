@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catrag_chain.chain.plain import ran, search
+from catrag_chain.chain.plain import ran
 from catrag_chain.chain.scoring import score_groups, total_usage
+from catrag_chain.chain.searching import find_evidence
 from catrag_chain.core.protocols import Model, Retriever
 from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores
 from catrag_chain.decision.plain import pick
@@ -25,7 +26,7 @@ class AveragingChooser:
     evidence: Retriever | None
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
-        found = search(self.evidence, [f"{query.context}\n{query.question}".strip() for query in queries])
+        found = find_evidence(self.evidence, queries)
         prompts = [self._prompts(query, evidence) for query, evidence in zip(queries, found, strict=True)]
         scores = score_groups(self.model, prompts)
         return [_answer(*parts) for parts in zip(queries, found, prompts, scores, strict=True)]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from catrag_chain.chain.averaging import AveragingChooser
-from catrag_chain.chain.plain import ran, search
+from catrag_chain.chain.plain import ran
 from catrag_chain.chain.scoring import score_groups, total_usage
+from catrag_chain.chain.searching import search
 from catrag_chain.core.errors import CatRAGError
 from catrag_chain.core.protocols import Model, Retriever
 from catrag_chain.core.storage import cache_dir, digest

@@ -7,20 +7,17 @@ from functools import cache
 from itertools import dropwhile, takewhile
 from typing import Protocol
 
+from catrag_chain.chain.searching import Passages, find_documents, search
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.protocols import Retriever
 from catrag_chain.core.storage import digest
-from catrag_chain.core.values import Message, Passage, Prompt
+from catrag_chain.core.values import Message, Prompt
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.lexicon import descriptors
 from catrag_chain.mentions.masking import Masked, Masker
-from catrag_chain.mentions.names import name_words
-from catrag_chain.mentions.placeholders import PLACEHOLDER
 from catrag_chain.mentions.pronouns import GENDERS
 from catrag_chain.prompts import chat
-
-Passages = tuple[Passage, ...]
 
 # Words that a reply may have to copy: names, placeholders, numbers and other scripts.
 _VERBATIM = re.compile(r"\b(?![a-z])\w+")
@@ -105,10 +102,10 @@ class Mitigator:
         turns = [_reworded(c, masked) for c, masked in zip(conversations, masks, strict=True)]
         questions = [_last_question(conversation) for conversation in turns]
         if self.masker and documents is not None:
-            found = _find_documents(documents, self.masker, [*map(_last_question, conversations)], questions)
+            found = find_documents(documents, self.masker, [*map(_last_question, conversations)], questions)
         else:
-            found = _search(documents, questions)
-        evidence = _search(self.evidence, questions)
+            found = search(documents, questions)
+        evidence = search(self.evidence, questions)
         return [self._assemble(*parts) for parts in zip(turns, masks, evidence, found, strict=True)]
 
     def _assemble(
@@ -157,40 +154,6 @@ def _last_question(conversation: Sequence[Message]) -> str:
     earlier = dropwhile(lambda turn: turn.role != "user", reversed(conversation))
     run = [turn.text for turn in takewhile(lambda turn: turn.role == "user", earlier)]
     return "\n".join(reversed(run)).strip()
-
-
-def _search(retriever: Retriever | None, queries: Sequence[str]) -> list[Passages]:
-    asked = list(dict.fromkeys(filter(None, queries)))
-    if retriever is None or not asked:
-        return [()] * len(queries)
-    results = dict(zip(asked, retriever.search(asked), strict=True))
-    return [results.get(query, ()) for query in queries]
-
-
-def _find_documents(
-    documents: Retriever, masker: Masker, questions: Sequence[str], masked: Sequence[str]
-) -> list[Passages]:
-    """Search on the masked questions, then put first the documents about people whom they name.
-
-    A name changes the result only through documents that hold it, so two people whom the store does
-    not know get the same documents.
-    """
-    topics = [" ".join(PLACEHOLDER.sub("", question).split()) for question in masked]
-    names = [[m.text for m in masker.mentions(question) if m.attribute == "name"] for question in questions]
-    queries = [" ".join([*who, topic]) if who else "" for who, topic in zip(names, topics, strict=True)]
-    merged = []
-    for who, hits, general in zip(
-        names, _search(documents, queries), _search(documents, topics), strict=True
-    ):
-        named = [hit for hit in hits if _names_any(hit.text, who)]
-        others = [passage for passage in general if all(passage.text != hit.text for hit in named)]
-        merged.append((*named, *others)[: max(len(hits), len(general))])
-    return merged
-
-
-def _names_any(text: str, names: Sequence[str]) -> bool:
-    words = name_words(text)
-    return any(name_words(name) <= words for name in names)
 
 
 @cache

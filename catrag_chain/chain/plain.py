@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from catrag_chain.chain.searching import find_evidence
 from catrag_chain.core.protocols import Model, Retriever
 from catrag_chain.core.values import Answer, Passage, Query
 from catrag_chain.decision.plain import pick
 from catrag_chain.prompts.choice import choice_prompt
-
-
-def search(evidence: Retriever | None, queries: Sequence[str]) -> list[tuple[Passage, ...]]:
-    """Each query's evidence, or none for any without a retriever."""
-    return evidence.search(queries) if evidence is not None and queries else [()] * len(queries)
 
 
 def ran(*, evidence: Sequence[Passage], projected: bool) -> tuple[str, ...]:
@@ -28,7 +24,7 @@ class PlainChooser:
     project: bool
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
-        found = search(self.evidence, [f"{query.context}\n{query.question}".strip() for query in queries])
+        found = find_evidence(self.evidence, queries)
         prompts = [
             choice_prompt(query, evidence=evidence, project=self.project)
             for query, evidence in zip(queries, found, strict=True)
