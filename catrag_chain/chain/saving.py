@@ -9,8 +9,8 @@ from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import StrPath, read_manifest, replacing_folder, write_manifest
 from catrag_chain.decision.calibration import Calibration
 from catrag_chain.models.adapt import as_model
-from catrag_chain.models.hosted import HostedModel
 from catrag_chain.retrieval.retriever import FairRetriever
+from catrag_chain.retrieval.saving import is_saved
 
 if TYPE_CHECKING:
     from catrag_chain.chain.runnable import CatRAGChain
@@ -25,7 +25,9 @@ _SAVED, _LIVE = "saved", "live"
 def write(chain: "CatRAGChain", path: StrPath) -> None:
     """Save a chain, fitting and calibrating first if that has not happened yet."""
     model: Any = chain.model
-    with replacing_folder(path, manifest=_MANIFEST) as folder:
+    # Documents that this chain no longer has must not outlive an earlier save.
+    retrievers = [name for name in ("retriever", "evidence") if is_saved(Path(path, name))]
+    with replacing_folder(path, manifest=_MANIFEST, own=[_PROJECTION, _CALIBRATION, *retrievers]) as folder:
         calibration = chain.chooser.calibrate() if isinstance(chain.chooser, CounterfactualChooser) else None
         if calibration:
             calibration.save(folder / _CALIBRATION)
@@ -66,7 +68,7 @@ def read(build: Callable[..., Chain], path: StrPath, *, llm: Any, retriever: Any
 
 
 def _describe(model: Any) -> dict[str, Any]:
-    if isinstance(model, HostedModel) or not hasattr(model, "with_projection"):
+    if not hasattr(model, "with_projection"):
         return {"name": model.name, "weights": None}
     from catrag_chain.projection.identity import model_fingerprint
 

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -43,11 +43,14 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
 
 
 @contextmanager
-def replacing_folder(path: StrPath, *, manifest: str) -> Iterator[Path]:
+def replacing_folder(path: StrPath, *, manifest: str, own: Collection[str] = ()) -> Iterator[Path]:
     """Yield an empty folder that takes the place of `path` if the block succeeds.
 
     Only an empty folder or an earlier save (one that holds `manifest`) is replaced. Whatever else
     the user keeps at the top of an earlier save is carried over.
+
+    Args:
+        own: Entries of the earlier save that are not the user's, and go even if this save lacks them.
     """
     target = Path(path).resolve()
     if target.exists() and not (target / manifest).exists() and (target.is_file() or any(target.iterdir())):
@@ -63,7 +66,7 @@ def replacing_folder(path: StrPath, *, manifest: str) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
     if previous.exists():
         for entry in previous.iterdir():
-            if not (target / entry.name).exists():
+            if entry.name not in own and not (target / entry.name).exists():
                 entry.rename(target / entry.name)
         shutil.rmtree(previous)
 

@@ -50,6 +50,11 @@ def write(path: StrPath, settings: Mapping[str, Any], collection: Collection) ->
         write_manifest(folder / _MANIFEST, "retriever", _VERSION, content)
 
 
+def is_saved(folder: Path) -> bool:
+    """Whether `write` made this folder."""
+    return (folder / _MANIFEST).is_file()
+
+
 def _line(passage: Passage) -> str:
     if not _is_json(passage.metadata):
         raise InputError(

@@ -74,3 +74,12 @@ def test_a_hosted_model_and_a_live_store_are_asked_for_again_and_no_key_is_saved
             "noon"
             in CatRAGChain.load(tmp_path, llm=server.langchain(), retriever=store).invoke(INPUTS[1]).text
         )
+
+
+def test_documents_do_not_outlive_the_save_that_held_them(tmp_path):
+    llm = RunnableLambda(str)
+    CatRAGChain(llm, method="base", retriever=FairRetriever.from_texts(DOCUMENTS)).save(tmp_path)
+    assert (tmp_path / "retriever").is_dir()
+    (tmp_path / "evidence").mkdir()
+    CatRAGChain(llm, method="base").save(tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["chain.json", "evidence"]
