@@ -34,8 +34,8 @@ class Store:
             options["k"] = depth
             # A filter in the call would replace the store's own, which may be an access rule.
             if filters and "filter" not in source.search_kwargs:
-                options["filter"] = _native(source.vectorstore, filters[0])
-                filters = filters if is_plain(filters[0]) else filters[1:]
+                options |= _handed_over(source.vectorstore, filters[0])
+                filters = filters if _is_ours(filters[0]) else filters[1:]
         elif isinstance(source, BaseRetriever):
             sizes = {"k", "top_k"} & type(source).model_fields.keys()
             source = source.model_copy(update=dict.fromkeys(sizes, depth))
@@ -49,8 +49,13 @@ class Store:
         return [passage for passage in map(to_passage, documents) if all(test(passage) for test in tests)]
 
 
-def _native(store: VectorStore, filter: Filter) -> Any:
-    if isinstance(store, InMemoryVectorStore) and is_plain(filter):
+def _is_ours(filter: Filter) -> bool:
+    return callable(filter) or is_plain(filter)
+
+
+def _handed_over(store: VectorStore, filter: Filter) -> dict[str, Any]:
+    """A filter as the store's argument. Only the in-memory store takes a function of a Document."""
+    if isinstance(store, InMemoryVectorStore) and _is_ours(filter):
         test = as_predicate(filter)
-        return lambda document: test(to_passage(document))
-    return filter
+        return {"filter": lambda document: test(to_passage(document))}
+    return {} if callable(filter) else {"filter": filter}

@@ -2,7 +2,7 @@ import pytest
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import RunnableLambda
-from langchain_core.vectorstores import InMemoryVectorStore
+from langchain_core.vectorstores import InMemoryVectorStore, VectorStore
 
 from catrag_chain import FairRetriever, InputError
 from catrag_chain.retrieval.documents import as_retriever
@@ -60,9 +60,21 @@ def test_a_calls_filter_reaches_the_store(store):
     assert ids(fair.invoke("nurse", filter={"acl": "restricted"})) == ["7"]
 
 
-def test_a_filter_holds_where_the_store_ignores_it(store):
+@pytest.mark.parametrize("filter", [{"acl": "restricted"}, lambda d: d.metadata["acl"] == "restricted"])
+def test_a_filter_holds_where_the_store_ignores_it(store, filter):
     store.similarity_search = lambda query, **ignored: DOCUMENTS
-    assert ids(FairRetriever.from_retriever(store).invoke("nurse", filter={"acl": "restricted"})) == ["7"]
+    assert ids(FairRetriever.from_retriever(store).invoke("nurse", filter=filter)) == ["7"]
+
+
+def test_a_function_of_a_document_is_not_handed_to_a_store_that_would_call_it_on_metadata():
+    class MetadataStore(VectorStore):
+        from_texts = None
+
+        def similarity_search(self, query, k=4, filter=bool):
+            return [document for document in DOCUMENTS if filter(document.metadata)]
+
+    fair = FairRetriever.from_retriever(MetadataStore(), filter=lambda d: d.metadata["acl"] == "restricted")
+    assert ids(fair.invoke("nurse")) == ["7"]
 
 
 def test_a_filter_holds_where_the_source_knows_no_filters():
