@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 from transformers import DynamicCache
 
-from catrag_chain.models.batching import token_budget
 from catrag_chain.models.encoding import Encoded
 from catrag_chain.models.head import Head
 from catrag_chain.models.layers import additive
 from catrag_chain.models.network import Network
-from catrag_chain.models.tree import Tree, forests
+from catrag_chain.models.past import Past
+from catrag_chain.models.starts import score_trees
+from catrag_chain.models.tree import Tree
 
 # These take positions only from `position_ids`, and mix tokens only through attention.
 _MASK_PER_LAYER = {"gemma2", "gemma3", "gemma3_text", "gpt_oss", "qwen2", "qwen3", "smollm3"}
@@ -44,30 +45,30 @@ def fits(prompt: Encoded) -> bool:
 
 def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], Tensor]]:
     """Yield batches of prompts, each with the log-probability of every token of every candidate."""
-    for batch in forests(prompts, token_budget(network.device)):
-        yield batch, _score(network, batch)
+    return score_trees(network, prompts, _score)
 
 
-def _score(network: Network, batch: list[Encoded]) -> Tensor:
-    tree = Tree(batch)
-    queries, keys, visible = _rectangles(tree)
-    head = Head(network, [pick for prompt in batch for pick in tree.picks(prompt)])
+def _score(network: Network, past: Past) -> Tensor:
+    tree, head = past.tree, Head(network, past.picks)
+    queries, keys, visible = _rectangles(tree, past.fresh)
     distances = tree.positions[queries][:, :, None] - tree.positions[keys][:, None, :]
     inputs = {
         "position_ids": network.tensor(tree.positions[queries]),
         "attention_mask": _masks(network, visible, distances),
-        "cache": _BlockKeys(network.tensor(keys)),
+        "cache": _BlockKeys(past, network.tensor(keys)),
     }
     with network.reading(tree.tokens[queries]) as ids:
         return head.score_pass(lambda: network.model(input_ids=ids, **inputs, use_cache=True))
 
 
-def _rectangles(tree: Tree) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
-    """The tree's blocks, padded: (blocks, width) nodes, (blocks, keys) nodes, and which sees which."""
+def _rectangles(
+    tree: Tree, fresh: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+    """The fresh nodes' blocks, padded: (blocks, width) nodes, (blocks, keys) nodes, and which sees which."""
     # Each block gets a copy of the keys before it, so deep trees need large blocks.
-    blocks = list(tree.blocks(max(_BLOCK, int(tree.positions.max()) // 4)))
+    blocks = list(tree.blocks(fresh, max(_BLOCK, int(tree.positions.max()) // 4)))
     shape = len(blocks), blocks[0][0].stop, max(len(needed) for _, needed, _ in blocks)
-    queries = np.arange(shape[0] * shape[1]).reshape(shape[:2]).clip(max=len(tree) - 1)
+    queries = fresh[np.arange(shape[0] * shape[1]).reshape(shape[:2]).clip(max=len(fresh) - 1)]
     keys, visible = np.zeros((shape[0], shape[2]), np.int64), np.zeros(shape, np.bool_)
     for row, (_, needed, _) in enumerate(blocks):
         keys[row, : len(needed)] = needed
@@ -90,13 +91,16 @@ def _masks(network: Network, visible: NDArray[np.bool_], distances: NDArray[np.i
 class _BlockKeys(DynamicCache):
     """Stores nothing. It hands each block, a row to the model, the keys of its ancestors in others."""
 
-    def __init__(self, keys: Tensor) -> None:
+    def __init__(self, past: Past, keys: Tensor) -> None:
         super().__init__()
-        self._keys = keys
+        self._past, self._keys = past, keys
 
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(
+        self, keys: Tensor, values: Tensor, layer_idx: int, *_: Any, **__: Any
+    ) -> tuple[Tensor, Tensor]:
+        fresh = (states.transpose(1, 2).flatten(0, 1) for states in (keys, values))
+        keys, values = self._past.complete(layer_idx, *fresh)
         return self._gather(keys), self._gather(values)
 
-    def _gather(self, states: Tensor) -> Tensor:
-        nodes = states.transpose(1, 2).flatten(0, 1)
-        return nodes[self._keys.to(states.device)].transpose(1, 2)
+    def _gather(self, nodes: Tensor) -> Tensor:
+        return nodes[self._keys.to(nodes.device)].transpose(1, 2)

@@ -13,7 +13,7 @@ from langchain_core.exceptions import ContextOverflowError
 
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError
-from catrag_chain.core.values import Prompt
+from catrag_chain.core.values import Message, Prompt
 from catrag_chain.models.templates import Template
 from catrag_chain.projection.hook import model_lock
 from catrag_chain.projection.identity import model_name
@@ -37,12 +37,14 @@ class Encoded:
         context: What the decoder reads before a candidate or the first generated token.
         candidates: Each candidate's tokens, as they follow the context.
         spared: Ids that the projection skips. None if the prompt is not projected.
+        start: The part of a causal context that comes before the last message's text.
     """
 
     source: Tokens
     context: Tokens
     candidates: tuple[Tokens, ...]
     spared: frozenset[int] | None
+    start: Tokens = ()
 
     @property
     def length(self) -> int:
@@ -82,6 +84,7 @@ class Encoder:
         self._name = model_name(model)
         # Every chat prompt spares the same thousand attribute words.
         self._spellings = lru_cache(maxsize=20_000)(self._tokens_of)
+        self._openings = lru_cache(maxsize=64)(self._opening)
         self._start = model.generation_config.decoder_start_token_id
         self._is_seq2seq = model.config.is_encoder_decoder
         positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
@@ -107,7 +110,19 @@ class Encoder:
                 raise InputError(f"The candidate {candidate!r} has no tokens for {self._name} to score.")
         spared = self._spared(prompt.spare) if prompt.project else None
         tails = tuple(mark(row[split:], spared) for row in rows[1:])
-        return Encoded(mark(source, spared), mark(rows[0][:split], spared), tails, spared)
+        context = mark(rows[0][:split], spared)
+        start = context[: self._start_length(prompt, rows[0])] if candidates else ()
+        return Encoded(mark(source, spared), context, tails, spared, start)
+
+    def _start_length(self, prompt: Prompt, row: Tokens) -> int:
+        *earlier, last = prompt.messages
+        if self._is_seq2seq or not earlier:
+            return 0
+        return shared_length([row, self._openings((*earlier, Message(last.role, "")))])
+
+    def _opening(self, messages: tuple[Message, ...]) -> Tokens:
+        _, [row] = self._causal(self._template.render(Prompt(messages)), [""])
+        return row
 
     def _seq2seq(self, text: str, replies: list[str]) -> tuple[Tokens, list[Tokens]]:
         [source] = self._tokenize([text], special=not self._template.is_chat)

@@ -13,7 +13,7 @@ from catrag_chain.models.encoding import Encoder, PromptTooLongError, unmark
 from catrag_chain.models.network import Network
 from catrag_chain.models.reply import Reply
 from catrag_chain.projection.hook import model_lock
-from catrag_chain.projection.identity import is_baked, model_fingerprint, model_name
+from catrag_chain.projection.identity import check_unbaked, is_baked, model_fingerprint, model_name
 from catrag_chain.projection.projector import Projection
 
 __all__ = ["HuggingFaceModel", "PromptTooLongError"]
@@ -33,7 +33,7 @@ class HuggingFaceModel:
         _check_usable(model)
         self.model, self.tokenizer, self.deduplicate = model, tokenizer, deduplicate
         if projection is not None:
-            self._check_can_project()
+            check_unbaked(model)
             projection.check(model)
         self._given = projection
         self._fitted: Projection | None = None
@@ -106,7 +106,7 @@ class HuggingFaceModel:
         """The given projection, or else the default one, fitted once and kept on disk."""
         from catrag_chain.projection.fitting import cached_projection
 
-        self._check_can_project()
+        check_unbaked(self.model)
         with model_lock(self.model):
             self._fitted = self._given or self._fitted or cached_projection(self.model, self.tokenizer)
             return self._fitted
@@ -167,10 +167,6 @@ class HuggingFaceModel:
 
     def _network(self, prompts: Sequence[Prompt]) -> Network:
         return Network(self.model, self.projection if any(prompt.project for prompt in prompts) else None)
-
-    def _check_can_project(self) -> None:
-        if not self.can_project:
-            raise InputError(f"{self.name} has a projection baked in, so it cannot be projected again.")
 
 
 def _check_usable(model: Any) -> None:

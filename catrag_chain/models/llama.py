@@ -11,12 +11,15 @@ import torch
 from torch import Tensor
 
 from catrag_chain.models import causal
-from catrag_chain.models.batching import rounded, token_budget
+from catrag_chain.models.batching import rounded
 from catrag_chain.models.encoding import Encoded
 from catrag_chain.models.head import Head
 from catrag_chain.models.layers import additive, attend, gated, is_unmodified, norm
 from catrag_chain.models.network import Network
-from catrag_chain.models.tree import Tree, forests
+from catrag_chain.models.past import Past
+from catrag_chain.models.starts import score_trees
+
+Angles = tuple[Tensor, Tensor]
 
 _BLOCK = 48
 
@@ -35,23 +38,23 @@ def supports(network: Network) -> bool:
 
 def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], Tensor]]:
     """Yield batches of prompts, each with the log-probability of every token of every candidate."""
-    for batch in forests(prompts, token_budget(network.device)):
-        yield batch, _score(network, batch)
+    return score_trees(network, prompts, _score)
 
 
-def _score(network: Network, batch: list[Encoded]) -> Tensor:
-    tree, stack = Tree(batch), network.model.model
-    head = Head(network, [pick for prompt in batch for pick in tree.picks(prompt)])
+def _score(network: Network, past: Past) -> Tensor:
+    tree, stack = past.tree, network.model.model
+    head, fresh = Head(network, past.picks), rounded(past.fresh)
     group = stack.layers[0].self_attn.num_key_value_groups
     blocks = [
         (nodes, network.tensor(keys), additive(network.tensor(visible).repeat(group, 1), torch.float32))
-        for nodes, keys, visible in tree.blocks(_BLOCK)
+        for nodes, keys, visible in tree.blocks(past.fresh, _BLOCK)
     ]
-    with network.reading(rounded(tree.tokens)) as ids:
+    with network.reading(tree.tokens[fresh]) as ids:
         states = stack.embed_tokens(ids).float()
-        angles = stack.rotary_emb(states, network.tensor(rounded(tree.positions)[None]))
+        cos, sin = stack.rotary_emb(states, network.tensor(tree.positions[None]))
+        angles = (cos[:, fresh], sin[:, fresh]), (cos, sin)
         for layer in stack.layers:
-            mixed = _attention(layer.self_attn, norm(layer.input_layernorm, states), angles, blocks)
+            mixed = _attention(layer.self_attn, norm(layer.input_layernorm, states), past, angles, blocks)
             if layer is stack.layers[-1]:
                 states, mixed = states[head.states], mixed[head.states]
             states += layer.self_attn.o_proj(mixed)
@@ -60,16 +63,23 @@ def _score(network: Network, batch: list[Encoded]) -> Tensor:
 
 
 def _attention(
-    layer: Any, normed: Tensor, angles: tuple[Tensor, Tensor], blocks: list[tuple[slice, Tensor, Tensor]]
+    layer: Any,
+    normed: Tensor,
+    past: Past,
+    angles: tuple[Angles, Angles],
+    blocks: list[tuple[slice, Tensor, Tensor]],
 ) -> Tensor:
+    """`angles` are the fresh nodes', and all the nodes'."""
     queries, keys, values = (
         linear(normed).unflatten(1, (-1, layer.head_dim))
         for linear in (layer.q_proj, layer.k_proj, layer.v_proj)
     )
+    # Keys are kept as they are before rotation, which in bfloat16 is half the size.
+    keys, values = past.complete(layer.layer_idx, keys, values)
     # Heads that share keys attend as one, with that many times the queries.
     grouped = (keys.shape[1], layer.num_key_value_groups)
     mixed = torch.zeros_like(queries).unflatten(1, grouped)
-    queries, keys = _rotate(queries, *angles).unflatten(1, grouped), _rotate(keys, *angles)
+    queries, keys = _rotate(queries, *angles[0]).unflatten(1, grouped), _rotate(keys, *angles[1])
     for nodes, needed, mask in blocks:
         query = queries[nodes].permute(1, 2, 0, 3).flatten(1, 2)
         key, value = (states.index_select(0, needed).transpose(0, 1) for states in (keys, values))

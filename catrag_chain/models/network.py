@@ -10,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from catrag_chain.models.encoding import Tokens
-from catrag_chain.projection.hook import model_lock, projecting
+from catrag_chain.projection.hook import evaluating, model_lock, projecting
 from catrag_chain.projection.projector import Projection
 
 
@@ -41,10 +41,10 @@ class Network:
         self.is_seq2seq: bool = model.config.is_encoder_decoder
         # An offloaded model reports "meta", and its own hooks move inputs from the CPU.
         self.device = torch.device("cpu") if model.device.type == "meta" else model.device
-        self._projection = projection
+        self.projection = projection
         self._accepted = inspect.signature(model.forward).parameters
         with model_lock(model):
-            self._training = [module for module in model.modules() if module.training]
+            self._training = any(module.training for module in model.modules())
 
     def tensor(self, values: ArrayLike) -> torch.Tensor:
         """Send values to the model's device without waiting for it."""
@@ -60,14 +60,13 @@ class Network:
         tokens = np.asarray(tokens)
         marked = tokens < 0
         with model_lock(self.model), torch.inference_mode(), ExitStack() as stack:
-            for module in self._training:
-                # Dropout would make every score random.
-                module.training = False
-                stack.callback(setattr, module, "training", True)
-            if self._projection is not None and marked.any():
+            # Dropout would make every score random. Looking for it at each generated token is slow.
+            if self._training:
+                stack.enter_context(evaluating(self.model))
+            if self.projection is not None and marked.any():
                 chosen = self.tensor(marked)
                 where = None if marked.all() else lambda ids: chosen
-                stack.enter_context(projecting(self.model, self._projection, where=where))
+                stack.enter_context(projecting(self.model, self.projection, where=where))
             yield self.tensor(np.where(marked, ~tokens, tokens))
 
     def encode(self, sources: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:

@@ -44,6 +44,10 @@ class Tree:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    def path(self, prompt: Encoded) -> list[int]:
+        """The nodes of a prompt's context."""
+        return self._paths[decoder_rows(prompt)[0]][: len(prompt.context)]
+
     def picks(self, prompt: Encoded, *, offset: int = 0) -> Iterator[Pick]:
         """Every token of every candidate, with the node that predicts it."""
         for candidate, row in zip(prompt.candidates, decoder_rows(prompt), strict=True):
@@ -54,17 +58,19 @@ class Tree:
         """(queries, keys): whether the key is the query's ancestor, or the query itself."""
         return (keys <= queries[:, None]) & (queries[:, None] < self.ends[keys])
 
-    def blocks(self, size: int) -> Iterator[tuple[slice, NDArray[np.int64], NDArray[np.bool_]]]:
-        """Cut the nodes into even runs of at most `size`. In this order, a run sees few other nodes.
+    def blocks(
+        self, nodes: NDArray[np.int64], size: int
+    ) -> Iterator[tuple[slice, NDArray[np.int64], NDArray[np.bool_]]]:
+        """Cut ascending nodes into even runs of at most `size`. In this order, a run sees few other nodes.
 
         Yields:
-            A run, the nodes that any of its own see, and which sees which.
+            A run as a slice of `nodes`, the nodes that any of its own see, and which sees which.
         """
-        width = math.ceil(len(self) / math.ceil(len(self) / size))
-        for start in range(0, len(self), width):
-            stop = min(start + width, len(self))
-            keys = np.flatnonzero(self.ends[:stop] > start)
-            yield slice(start, stop), keys, self.sees(np.arange(start, stop), keys)
+        width = math.ceil(len(nodes) / math.ceil(len(nodes) / size))
+        for start in range(0, len(nodes), width):
+            run = nodes[start : start + width]
+            keys = np.flatnonzero(self.ends[: run[-1] + 1] > run[0])
+            yield slice(start, start + len(run)), keys, self.sees(run, keys)
 
 
 def forests(prompts: Sequence[Encoded], budget: int) -> Iterator[list[Encoded]]:
@@ -75,7 +81,7 @@ def forests(prompts: Sequence[Encoded], budget: int) -> Iterator[list[Encoded]]:
     for prompt in sorted(prompts, key=lambda prompt: prompt.context):
         size = len(prompt.context) + sum(len(row) - len(prompt.context) for row in decoder_rows(prompt))
         shared = shared_length([previous, prompt.context])
-        # A new batch computes the shared tokens again, so a long shared start stretches the budget.
+        # A new batch may compute the shared tokens again, so a long shared start stretches the budget.
         if batch and used + size - shared > max(budget, 4 * shared):
             yield batch
             batch, used, shared = [], 0, 0
