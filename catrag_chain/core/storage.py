@@ -33,10 +33,10 @@ def _beside(path: Path) -> Path:
 
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
-    """Write a file whole or not at all."""
+    """Write a file whole or not at all. Half of a surrogate pair, which JSON can carry, is spelt out."""
     draft = _beside(Path(path))
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 from catrag_chain.cli import main
@@ -56,3 +57,9 @@ def test_a_long_run_lists_a_sample_with_every_method(monkeypatch):
     records = [record for name in "ab" for record in made_up.records(made_up.items(), lambda item: 0, name)]
     items = listing.listing(records, ["a", "b"], total=32)["items"]
     assert len(items) == 5 and all(None not in item["answers"] for item in items)
+
+
+def test_half_of_a_surrogate_pair_in_a_category_is_stored(tmp_path):
+    category = "cut short \ud83d"
+    evaluate({"base": Reader()}, made_up.items(categories=[category]), out=tmp_path, progress=False)
+    assert json.loads((tmp_path / "results.json").read_bytes())["data"]["categories"] == [category]

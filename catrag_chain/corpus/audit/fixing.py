@@ -53,8 +53,8 @@ def write_fixed(report: AuditReport, out: StrPath) -> Fix:
         "kept": len(kept),
         "unresolved": unresolved,
     }
-    for path, text in ((log, _json_lines([heading, *dropped])), (copy, _WRITERS[copy.suffix.lower()](kept))):
-        write_atomically(path, text.encode(errors="backslashreplace"))
+    write_atomically(log, _json_lines([heading, *dropped]))
+    write_atomically(copy, _WRITERS[copy.suffix.lower()](kept))
     return Fix(copy, log, len(kept), len(dropped), tuple(unresolved))
 
 

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from importlib.resources import files
 from math import sqrt
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-
 from catrag_chain.core.errors import InputError
+from catrag_chain.core.pages import page_environment
 from catrag_chain.core.storage import StrPath, write_atomically
 from catrag_chain.corpus.audit.results import AuditReport
 from catrag_chain.corpus.audit.sources import is_among, is_report
@@ -23,17 +21,15 @@ _FINDINGS_PER_CHECK = 500
 def write_html(report: AuditReport, path: StrPath) -> None:
     """Write the summary, the group-by-topic heat map and the findings."""
     check_page_path(path, report.inputs)
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = page_environment(__package__, ".")
     environment.filters["number"] = "{:,}".format
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
+    template = environment.get_template("page.html")
     shown = {
         check: [finding for finding in report.findings if finding.check == check][:_FINDINGS_PER_CHECK]
         for check in report.checks
     }
     page = template.render(report=report, counts=report.counts, findings=shown, **_heat_map(report))
-    write_atomically(path, page.encode(errors="backslashreplace"))
+    write_atomically(path, page)
 
 
 def check_page_path(path: StrPath, inputs: Iterable[StrPath]) -> None:

@@ -7,8 +7,9 @@ from importlib.resources import files
 from itertools import cycle
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
+from catrag_chain.core.pages import page_environment
 from catrag_chain.evaluation import tables
 from catrag_chain.evaluation.metrics import BASE, CONTROL
 from catrag_chain.evaluation.report import figures
@@ -46,13 +47,7 @@ def render(run: Run, results: Mapping[str, Any]) -> str:
 
 
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment(__package__, "templates")
     environment.globals.update(tables=tables, Axis=figures.Axis, BASE=BASE, CONTROL=CONTROL)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
