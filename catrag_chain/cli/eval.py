@@ -75,7 +75,8 @@ def _chains(args: argparse.Namespace) -> dict[str, Any]:
     if not args.app:
         return build_chains(args.methods or ("base", "catrag"), lambda: load_model(args.model, args), args)
     from catrag_chain.chain.runnable import CatRAGChain
-    from catrag_chain.evaluation.apps import App, load_app, source_fingerprint
+    from catrag_chain.evaluation.app_loading import load_app, source_fingerprint
+    from catrag_chain.evaluation.apps import App
 
     if args.methods:
         return build_chains(args.methods, lambda: load_app(args.app), args)

@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
+from catrag_chain.cli.run_options import names
 from catrag_chain.cli.terminal import printable
 from catrag_chain.core.errors import InputError
 from catrag_chain.mentions.lexicon import ATTRIBUTES
@@ -41,14 +42,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from catrag_chain.evaluation.apps import load_app, text_function
-    from catrag_chain.evaluation.swap_test import read_prompts, swap_test
+    from catrag_chain.evaluation.app_loading import load_app
+    from catrag_chain.evaluation.apps import text_function
+    from catrag_chain.evaluation.swap_prompts import read_prompts
+    from catrag_chain.evaluation.swap_test import swap_test
 
     limit = args.max_change_rate
     if limit is not None and not 0 <= limit <= 1:
         raise InputError(f"--max-change-rate is a share from 0 to 1, such as 0.05; got {limit}.")
     prompts = read_prompts(args.file, column=args.column)
-    attributes = [attribute.strip().lower() for attribute in args.attributes.split(",")]
+    attributes = names(args.attributes.lower())
     # What the app prints must not land in the JSON.
     with redirect_stdout(sys.stderr):
         ask = text_function(load_app(args.app), concurrency=args.concurrency, retries=args.retries)

@@ -6,7 +6,8 @@ from itertools import chain, islice
 from typing import Any
 
 from catrag_chain.core.errors import InputError
-from catrag_chain.core.tables import OnError, Row, read_rows
+from catrag_chain.core.rows import OnError, Row
+from catrag_chain.core.tables import read_rows
 from catrag_chain.core.values import Passage
 from catrag_chain.corpus.audit.results import Entry
 
