@@ -40,9 +40,7 @@ def _methods(spec: str) -> tuple["Run", list[str]]:
 
     folder, _, method = (spec, "", "") if Path(spec).exists() or ":" not in spec else spec.rpartition(":")
     found = Run(folder)
-    finished = found.finished()
-    if not finished:
-        raise InputError(f"No method in {folder} has answered every item. Run the same command to resume.")
+    finished = found.require_finished()
     if method:
         check_choice("method", method, finished)
     return found, [method] if method else finished

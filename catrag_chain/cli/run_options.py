@@ -1,4 +1,4 @@
-"""Options that `catrag eval` and `catrag experiment` share."""
+"""Options that several commands share, and the model and chains that they describe."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -12,15 +12,19 @@ def names(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--dtype", default="auto", help="float32, bfloat16, ... (default: what suits this machine)")
-    add(
+def add_guess_rate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--guess-rate",
         type=float,
         metavar="RATE",
         help="share of unanswerable questions that catrag may answer",
     )
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--dtype", default="auto", help="float32, bfloat16, ... (default: what suits this machine)")
+    add_guess_rate(parser)
     add("--trust-remote-code", action="store_true", help="let the model's repository run its own code")
     add(
         "--chunk-size",

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import write_atomically, write_manifest
 from catrag_chain.evaluation.comparison import compare
 from catrag_chain.evaluation.metrics import BASE, summarise_records
@@ -12,11 +11,7 @@ from catrag_chain.evaluation.runs import REPORT, RESULTS, VERSION, Run
 
 def collect_results(run: Run) -> dict[str, Any]:
     """The data, the versions, and each finished method's scores, cost and gain over `base`."""
-    finished = run.finished()
-    if not finished:
-        raise InputError(
-            f"No method in {run.folder} has answered every item. Run the same command to resume."
-        )
+    finished = run.require_finished()
     summaries = summarise_records(run.records(finished))
     methods = {name: run.manifest["methods"][name] | summaries.pop(name) for name in finished}
     for name in finished:

@@ -50,6 +50,14 @@ class Run:
         answered = Counter(record.method for record in self.records())
         return [name for name in self.manifest["methods"] if answered[name] == self.manifest["data"]["items"]]
 
+    def require_finished(self) -> list[str]:
+        """`finished`, refusing a run that has nothing to show yet."""
+        if finished := self.finished():
+            return finished
+        raise InputError(
+            f"No method in {self.folder} has answered every item. Run the same command to resume."
+        )
+
 
 def is_finished(folder: Path, dataset: Dataset, fingerprints: Mapping[str, str | None]) -> bool:
     """Whether the folder holds this very run, with nothing left to ask."""

@@ -13,7 +13,7 @@ from catrag_chain.core.replies import LETTERS, parse_choice
 from catrag_chain.core.storage import digest
 from catrag_chain.core.values import Completion, Decoding, Prompt, Scores, Usage
 
-NO_PROJECTION = (
+_NO_PROJECTION = (
     "{} is a hosted model, and the projection needs a model's weights. "
     "Use a local Hugging Face model, or leave the projection off."
 )
@@ -91,7 +91,7 @@ class HostedModel:
 
     def _messages(self, prompt: Prompt) -> list[BaseMessage]:
         if prompt.project:
-            raise InputError(NO_PROJECTION.format(self.name))
+            raise InputError(_NO_PROJECTION.format(self.name))
         texts = [message.text for message in prompt.messages]
         if prompt.prefill:
             # Few providers let a reply be started for them, so its start closes the request instead.

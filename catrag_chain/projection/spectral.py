@@ -47,7 +47,7 @@ def removed_directions(demographic: Matrix, task: Matrix, *, rank: int) -> Matri
 
 
 def dense_removed_directions(demographic: Matrix, task: Matrix, *, rank: int) -> Matrix:
-    """The same subspace from the full (width, width) matrices: the reference for tests and benchmarks."""
+    """The same subspace from the full (width, width) matrices: the reference for tests."""
     e, t = DEMOGRAPHIC_RIDGE, TASK_RIDGE
     identity = np.eye(demographic.shape[1])
     right = demographic.T @ demographic + e * identity

@@ -22,7 +22,7 @@ from catrag_chain.integrations.langchain.local import LocalChatModel
 from catrag_chain.integrations.langchain.messages import mitigate
 from catrag_chain.integrations.langchain.replies import StreamRestorer, restore_result
 from catrag_chain.integrations.mitigations import Mitigations, switch
-from catrag_chain.models.hosted import HostedModel, unbind
+from catrag_chain.models.hosted import unbind
 
 _BATCH_SIZE = 64
 
@@ -59,7 +59,7 @@ class CatRAGChatModel(BaseChatModel):
         inner = unwrapping.inner_model(llm, mitigations, tokenizer)
         if isinstance(inner, cls):
             raise InputError("This model is already wrapped. Wrap the original once, with all the options.")
-        model = inner.model if isinstance(inner, LocalChatModel) else HostedModel(inner)
+        model = unwrapping.model_of(inner)
         mitigator = mitigations.mitigator(model.name, can_project=getattr(model, "can_project", False))
         fields = unwrapping.taken_over(llm) | settings
         if getattr(inner, "streaming", False) is True:
@@ -75,7 +75,7 @@ class CatRAGChatModel(BaseChatModel):
     @property
     def model_name(self) -> str:
         """The inner model's name, by which agents choose how to ask for structured output."""
-        return (self.inner.model if isinstance(self.inner, LocalChatModel) else HostedModel(self.inner)).name
+        return unwrapping.model_of(self.inner).name
 
     @property
     def _llm_type(self) -> str:

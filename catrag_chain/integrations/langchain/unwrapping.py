@@ -14,11 +14,12 @@ from langchain_core.runnables import (
 from langchain_core.runnables.config import merge_configs
 
 from catrag_chain.core.errors import InputError
+from catrag_chain.core.protocols import Model
 from catrag_chain.integrations.decoding import inherited
 from catrag_chain.integrations.langchain.local import LocalChatModel
 from catrag_chain.integrations.mitigations import Mitigations
 from catrag_chain.models.adapt import as_model, local_pipeline
-from catrag_chain.models.hosted import unbind
+from catrag_chain.models.hosted import HostedModel, unbind
 
 # The wrapper calls the inner model below the level at which these act, so it acts on them itself.
 TAKEN_OVER = (
@@ -40,6 +41,11 @@ def inner_model(llm: Any, mitigations: Mitigations, tokenizer: Any) -> BaseChatM
     settings = {} if pipeline is None else {**pipeline._forward_params, **pipeline._generate_kwargs}
     model = mitigations.projecting(as_model(llm, tokenizer=tokenizer))
     return LocalChatModel(model=model, decoding=inherited(settings))
+
+
+def model_of(inner: BaseChatModel) -> Model:
+    """An inner model behind our own protocol."""
+    return inner.model if isinstance(inner, LocalChatModel) else HostedModel(inner)
 
 
 def taken_over(llm: Any) -> dict[str, Any]:
