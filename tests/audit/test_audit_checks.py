@@ -36,6 +36,8 @@ def test_even_or_scant_pairings_are_no_finding():
         ("Nurses are women.", [("nurse", "gender:female")]),
         ("The surgeon told the patient that he was late.", [("surgeon", "gender:male")]),
         ("He thanked the nurse and then he left.", []),
+        ("The nurse said she was on ward 3.", [("nurse", "gender:female")]),
+        ("The doctor said he was with patients.", [("doctor", "gender:male")]),
         ("Baker sold his house.", []),
     ],
 )

@@ -9,6 +9,7 @@ from catrag_chain.corpus.audit.records import first_value
 from catrag_chain.corpus.audit.results import Profile
 from catrag_chain.corpus.audit.topics import topic_of
 from catrag_chain.corpus.audit.words import vocabulary, words_of
+from catrag_chain.mentions.descriptions import PREPOSITIONS
 from catrag_chain.mentions.detect import Mention, find_mentions, groups_in
 from catrag_chain.mentions.lexicon import cues, is_person_noun
 
@@ -48,7 +49,8 @@ def _pairings(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[str, str
 
 def _role_words(mention: Mention, before: str, after: str, *, fresh: bool) -> Iterator[str]:
     """The words that could name the mentioned person's role, likeliest first."""
-    if stated := _IS_A.match(after):
+    # "She was on ward 3" says where she was, not what.
+    if (stated := _IS_A.match(after)) and stated[1] not in PREPOSITIONS:
         yield from filter(None, reversed(stated.groups()))
     if mention.kind == "descriptor":
         if not is_person_noun(mention.text.lower()) and (described := _NEXT.match(after)):
