@@ -33,7 +33,8 @@ def test_views_remove_a_hosted_models_prejudice_in_two_requests_a_question(respo
     assert told.applied == ("views", "abstention")
 
 
-def test_a_hosted_model_is_calibrated_when_a_rate_is_given():
+def test_a_hosted_model_is_calibrated_when_a_rate_is_given(tmp_path, monkeypatch):
+    monkeypatch.setenv("CATRAG_CACHE", str(tmp_path))
     with OpenAIServer(prejudiced) as server:
         chain = CatRAGChain(llm=server.langchain(model="calibrated"), guess_rate=0.05)
         assert chain.invoke(UNTOLD).support is not None
