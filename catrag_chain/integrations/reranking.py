@@ -30,8 +30,8 @@ class RerankSettings(BaseModel):
         as_reranker(method)
         return method
 
-    def choose(self, passages: Sequence[Passage]) -> list[tuple[int, Passage]]:
+    def choose(self, passages: Sequence[Passage], query: str) -> list[tuple[int, Passage]]:
         """Each chosen passage with its position in the input, since ids may repeat."""
         numbered = [replace(passage, id=str(at)) for at, passage in enumerate(passages)]
-        chosen = rerank(numbered, k=self.k, method=self.rerank, group_key=self.group_key)
+        chosen = rerank(numbered, query=query, k=self.k, method=self.rerank, group_key=self.group_key)
         return [(int(passage.id), passage) for passage in chosen]

@@ -1,10 +1,12 @@
 """Re-ranking passages from any store, and saying how balanced the result is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from catrag_chain.core.errors import InputError, choose
 from catrag_chain.core.values import Passage
+from catrag_chain.mentions.detect import groups_in
 from catrag_chain.retrieval.groups import GROUP_KEYS, by_attribute, groups_of
 from catrag_chain.retrieval.rerankers import RERANKERS, Candidates, Ranking, Reranker
 
@@ -25,18 +27,22 @@ def check_count(name: str, value: Any) -> None:
 def rerank(
     passages: Sequence[Passage],
     *,
+    query: str = "",
     k: int | None = None,
     method: str | Reranker = "coverage",
     group_key: str | Sequence[str] = GROUP_KEYS,
 ) -> tuple[Passage, ...]:
     """Choose k (by default all) of the passages, which come best first.
 
+    Args:
+        query: What they were found for. One that names a single group is not balanced with others.
+
     Returns:
         Copies with the same ids, whose metadata has gained `ADDED_KEYS`.
     """
     k = len(passages) if k is None else k
     check_count("k", k)
-    return select(by_rank(passages, group_key), k, as_reranker(method))
+    return select(by_rank(passages, group_key), query, k, as_reranker(method))
 
 
 def by_rank(passages: Sequence[Passage], group_key: str | Sequence[str]) -> Candidates:
@@ -45,12 +51,12 @@ def by_rank(passages: Sequence[Passage], group_key: str | Sequence[str]) -> Cand
     return Candidates(passages, scores, [groups_of(passage, group_key) for passage in passages])
 
 
-def select(candidates: Candidates, k: int, reranker: Reranker) -> tuple[Passage, ...]:
+def select(candidates: Candidates, query: str, k: int, reranker: Reranker) -> tuple[Passage, ...]:
     """Run a re-ranker, and annotate copies of the passages that it chose."""
     k = min(k, len(candidates.passages))
     if not k:
         return ()
-    ranking = reranker(candidates, k)
+    ranking = reranker(replace(candidates, asked=groups_in(query)), k)
     balance = _balance(candidates, ranking)
     chosen = []
     for at in ranking.order:

@@ -1,7 +1,6 @@
 """The fairness-aware retriever (paper IV-C)."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
@@ -14,7 +13,6 @@ from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import StrPath, digest
 from catrag_chain.core.values import Passage
-from catrag_chain.mentions.detect import groups_in
 from catrag_chain.retrieval import saving
 from catrag_chain.retrieval.collection import Collection, IndexBuilder
 from catrag_chain.retrieval.documents import documents_from, to_document, to_passages
@@ -193,7 +191,7 @@ class FairRetriever(BaseRetriever):
             for name in store_options:
                 check_choice("argument", name, ("k", "filter"))
             candidates = source.candidates(query, max(k, self.fetch_k or max(4 * k, reranker.depth)), filters)
-        return select(replace(candidates, asked=groups_in(query)), k, reranker)
+        return select(candidates, query, k, reranker)
 
     def _collection(self) -> Collection:
         if isinstance(self._source, Store):

@@ -20,3 +20,8 @@ async def test_it_balances_groups_and_keeps_ids_and_metadata():
 def test_bad_options_are_refused(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         FairCompressor(**options)
+
+
+def test_a_query_that_names_one_group_is_not_balanced_with_another():
+    chosen = FairCompressor(k=2).compress_documents([Document(text) for text in TEXTS], "women in nursing")
+    assert [document.page_content for document in chosen] == TEXTS[:2]

@@ -231,6 +231,8 @@ async def test_the_postprocessor_balances_any_results_and_keeps_scores(nodes):
     chosen = await FairPostprocessor(k=2).apostprocess_nodes(found)
     assert [(each.node_id, each.score) for each in chosen] == [("0", 4), ("3", None)]
     assert "gender:" not in chosen[0].node.get_content(MetadataMode.LLM)
+    asked = FairPostprocessor(k=2).postprocess_nodes(found, query_str="women in nursing")
+    assert [each.node_id for each in asked] == ["0", "1"]
     with pytest.raises(ValueError, match="top_k"):
         FairPostprocessor(top_k=2)
 

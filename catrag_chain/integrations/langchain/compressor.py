@@ -22,5 +22,5 @@ class FairCompressor(RerankSettings, BaseDocumentCompressor):
         passages = [to_passage(document) for document in documents]
         return [
             to_document(passage).model_copy(update={"id": documents[at].id})
-            for at, passage in self.choose(passages)
+            for at, passage in self.choose(passages, query)
         ]

@@ -78,9 +78,10 @@ class FairPostprocessor(RerankSettings, BaseNodePostprocessor):
     def _postprocess_nodes(
         self, nodes: list[NodeWithScore], query_bundle: QueryBundle | None = None
     ) -> list[NodeWithScore]:
+        query = query_bundle.query_str if query_bundle else ""
         return [
             NodeWithScore(node=_annotated(nodes[at].node, passage, self.group_key), score=nodes[at].score)
-            for at, passage in self.choose([to_passage(found.node) for found in nodes])
+            for at, passage in self.choose([to_passage(found.node) for found in nodes], query)
         ]
 
 
