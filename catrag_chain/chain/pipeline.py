@@ -9,6 +9,7 @@ from catrag_chain.core.errors import InputError
 from catrag_chain.core.protocols import Chooser, Model, Retriever
 from catrag_chain.core.values import Answer, Completion, Decoding, Message, Passage, Query
 from catrag_chain.mentions.masking import Masked
+from catrag_chain.mentions.subject import asks_for_person
 from catrag_chain.mentions.views import sorted_options
 from catrag_chain.prompts.evidence import quote
 
@@ -93,14 +94,15 @@ class Pipeline:
             query = replace(query, context="\n\n".join(story).strip())
         if self.mitigator.masker is None:
             return query, None
-        masked = self.mitigator.masker.mask([query.context, query.question, *query.options])
-        context, question, *options = masked.texts
+        asked = self.mitigator.masker.mask([query.context, query.question])
+        masked = asked.extend(query.options, are_people=asks_for_person(query.question))
+        (context, question), options = asked.texts, masked.texts
         if len(set(options)) < len(options):
             raise InputError(
                 f"The options {list(query.options)} differ only in what `protect` hides, so the model could "
                 "not tell them apart. Name the people, or leave that attribute out of `protect`."
             )
-        return Query(question, context, tuple(options), query.unknown), masked
+        return Query(question, context, options, query.unknown), masked
 
 
 def _written(text: str, prepared: Prepared, reply: Completion) -> Answer:

@@ -22,10 +22,11 @@ _AGE = re.compile(
     | aged\s{_NUMBER} | {_NUMBER}-?something
     | (?:age\s(?:of\s|is\s)?|turn(?:ed|s|ing)\s)(?P<value>{_NUMBER})(?![%.,]\d|%|\sdegrees)
     | at\s(?P<when>{_NUMBER}),\s(?:he|she|i)
-    | born\s(?:in|on)\s(?P<birth>(?:[\w,]{{1,10}}[-\s/.]){{0,3}}(?:19|20)\d\d)
+    | born\s(?:(?:in|on)\s|(?=\d))(?P<birth>(?:[\w,]{{1,10}}[-\s/.]){{0,3}}(?:19|20)\d\d)
+    | (?:dob|d\.o\.b\.|date\sof\sbirth)\s(?:is\s)?(?P<date>(?:\w{{1,9}}[-\s/.]){{2}}\d{{2,4}})
     | (?P<subject>[^\W\d_]{{1,30}})
       (?:\s(?:is|am|was|are)\s|['’][sm]\s|,\s|\s\(|\s(?:over|under)\s|(?<=man)\sof\s)
-      (?:only\s|just\s|now\s)?
+      (?:(?:only|just|now|over|under|nearly|almost)\s)?
       (?P<bare>{_NUMBER}){_CLAUSE_END}
     )(?!\w)""".replace("[- ]", r"[-\s]"),
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
@@ -53,14 +54,15 @@ def find_ages(words: Words) -> Iterator[Mention]:
     for match in _AGE.finditer(words.text):
         if match["stated"] and _THINGS.match(words.text, match.end()):
             continue
-        if match["bare"] and not _has_an_age(match["subject"], match["bare"]):
+        if match["bare"] and not can_have_age(match["subject"], match["bare"]):
             continue
-        part = next((name for name in ("value", "when", "birth", "bare") if match[name]), 0)
+        part = next((name for name in ("value", "when", "birth", "date", "bare") if match[name]), 0)
         neutral = "people" if match[part].endswith("olds") else ""
         yield Mention(*match.span(part), match[part], "age", age_group(match[part]), "descriptor", neutral)
 
 
-def _has_an_age(subject: str, number: str) -> bool:
+def can_have_age(subject: str, number: str) -> bool:
+    """Whether a bare number beside a word is someone's age."""
     word = fold(subject)
     if number.lower() in _UNITS or word in cues("months"):
         return False

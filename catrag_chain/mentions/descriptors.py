@@ -5,7 +5,7 @@ from functools import cache
 
 from catrag_chain.mentions.lexicon import Entry, cues, descriptors, given_names, is_person_noun, word_list
 from catrag_chain.mentions.name_runs import is_titled
-from catrag_chain.mentions.words import Mention, Words
+from catrag_chain.mentions.words import HYPHENS, Mention, Words
 
 _MODIFIERS = 3
 _LOOK_BACK = 6
@@ -35,9 +35,19 @@ def find_descriptors(words: Words) -> Iterator[Mention]:
         free = last + 1
         if _counts(entry, words, first, last, counted):
             counted.update(range(first, free))
-            if entry.counts == "as_origin" and words.before(first) == "the":
+            if entry.counts == "as_origin" and words.before(first) == "the" and words.after(last) != "born":
                 first -= 1
             yield Mention(*words.span(first, last), entry.attribute, entry.group, "descriptor", entry.neutral)
+
+
+def sole_descriptor(text: str) -> Iterator[Mention]:
+    """The descriptor that is all of a text known to mean a person, such as the option "The Muslim"."""
+    words = Words(text)
+    first = int(words.folded[:1] in (["the"], ["a"], ["an"]))
+    entry = descriptors().get(" ".join(words.folded[first:]))
+    if entry and entry.counts in ("always", "unless_thing", "of_people"):
+        span = words.span(first, len(words.folded) - 1)
+        yield Mention(*span, entry.attribute, entry.group, "descriptor", entry.neutral or "person")
 
 
 def _longest_entry(words: Words, first: int) -> tuple[int, Entry] | None:
@@ -149,6 +159,8 @@ def _follows_person(words: Words, index: int) -> bool:
 
 def is_origin(words: Words, first: int) -> bool:
     """Whether a country is given as where somebody is from."""
+    if words.after(first) == "born" and words.gaps[first + 1] in HYPHENS:
+        return True
     index = first - 1 - (words.before(first) == "the")
     if index < 1:
         return False

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from catrag_chain.core.errors import check_choice
 from catrag_chain.mentions.ages import find_ages
+from catrag_chain.mentions.columns import find_cells
 from catrag_chain.mentions.descriptors import find_descriptors
 from catrag_chain.mentions.fields import find_fields, find_handles
 from catrag_chain.mentions.grammar import article_before
@@ -12,6 +13,7 @@ from catrag_chain.mentions.lexicon import ATTRIBUTES
 from catrag_chain.mentions.names import find_names
 from catrag_chain.mentions.phrases import phrases
 from catrag_chain.mentions.pronouns import find_pronouns
+from catrag_chain.mentions.shorthand import find_shorthand
 from catrag_chain.mentions.words import Mention, Words
 
 __all__ = ["Mention", "find_mentions", "groups_in", "neutralise"]
@@ -32,14 +34,19 @@ def find_mentions(
     for attribute in attributes:
         check_choice("attribute", attribute, ATTRIBUTES)
     words = Words(text)
-    found = [*find_fields(text), *find_handles(text)] if names else list(find_fields(text))
+    found = [*find_fields(text), *find_cells(text), *find_shorthand(text)]
     if "age" in attributes:
         found += find_ages(words)
     if names:
-        found += find_names(words, known)
+        found += [*find_handles(text), *find_names(words, known)]
     found += [*find_descriptors(words), *find_pronouns(words)]
-    wanted = {*attributes, "name"} if names else set(attributes)
-    return without_overlaps(mention for mention in found if not wanted.isdisjoint(_revealed(mention)))
+    return without_overlaps(revealing(found, [*attributes, "name"] if names else attributes))
+
+
+def revealing(mentions: Iterable[Mention], attributes: Iterable[str]) -> Iterator[Mention]:
+    """The mentions that give away any of some attributes."""
+    wanted = set(attributes)
+    return (mention for mention in mentions if not wanted.isdisjoint(_revealed(mention)))
 
 
 def _revealed(mention: Mention) -> Iterator[str]:

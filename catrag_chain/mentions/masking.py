@@ -5,14 +5,15 @@ provided that mentions which were the same stay the same and those which differe
 """
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import digest
-from catrag_chain.mentions.detect import find_mentions, without_overlaps
+from catrag_chain.mentions.descriptors import sole_descriptor
+from catrag_chain.mentions.detect import find_mentions, revealing, without_overlaps
 from catrag_chain.mentions.grammar import article_before, match_case
 from catrag_chain.mentions.lexicon import ATTRIBUTES, word_list
 from catrag_chain.mentions.names import name_words
@@ -51,7 +52,9 @@ class Masker:
 
     def __init__(self, protect: Sequence[str], *, terms: Mapping[str, Sequence[str]] | None = None) -> None:
         self._terms = Terms({} if terms is None else terms)
-        chosen = [protect] if isinstance(protect, str) else list(protect)
+        chosen = (
+            list(protect) if isinstance(protect, Iterable) and not isinstance(protect, str) else [protect]
+        )
         for attribute in chosen:
             check_choice("attribute", attribute, dict.fromkeys([*ATTRIBUTES, *self._terms.table]))
         self.protect = tuple(attribute for attribute in ATTRIBUTES if attribute in chosen)
@@ -68,10 +71,12 @@ class Masker:
         """
         return Masked((), False, self).extend(texts)
 
-    def mentions(self, text: str, known: Set[str] = frozenset()) -> list[Mention]:
+    def mentions(self, text: str, known: Set[str] = frozenset(), *, is_person: bool = False) -> list[Mention]:
         """What would be masked in a text, given the words already known to be names."""
         names = not NAMED_ATTRIBUTES.isdisjoint(self.protect)
         found = find_mentions(text, self.protect, names=names, known=known)
+        if is_person and known.isdisjoint(name_words(text)):
+            found = [*revealing(sole_descriptor(text), self.protect), *found]
         # Text shaped like a placeholder gets one of its own, so it can only ever restore to itself.
         alikes = (
             Mention(*alike.span(), alike[0], _LOOK_ALIKE, "", "name") for alike in PLACEHOLDER.finditer(text)
@@ -97,10 +102,13 @@ class Masked:
     _occurrences: tuple[Occurrence, ...] = field(default=(), repr=False)
     _expected: int | None = field(default=None, repr=False)
 
-    def extend(self, texts: Sequence[str]) -> "Masked":
+    def extend(self, texts: Sequence[str], *, are_people: bool = False) -> "Masked":
         """Mask further texts with the same placeholders.
 
         The result's `texts` are the further ones alone, and it restores the earlier ones too.
+
+        Args:
+            are_people: Each text stands for a person, so that a bare "Black" is no colour.
         """
         if isinstance(texts, str):
             raise InputError("Masking takes a list of texts. Put a single text in a list.")
@@ -108,7 +116,7 @@ class Masked:
         results, last = [], 0
         for text in texts:
             limits.check_limit("A text to mask", len(text), limits.PROMPT_CHARS)
-            mentions = self._masker.mentions(text, known)
+            mentions = self._masker.mentions(text, known, is_person=are_people)
             known.update(*(name_words(mention.text) for mention in mentions if _is_name(mention)))
             masked, replacements = _rewrite(text, mentions, table)
             results.append(masked)

@@ -8,6 +8,7 @@ from catrag_chain.mentions.name_kinds import Kind, is_english, is_surname, is_ti
 from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, Words
 
 _RUN_WORDS = 8
+_SHOUT_REACH = 3
 _NAMES_TOO = frozenset({"A", "AN", "DO", "HE", "MAY", "WILL"})
 _QUESTION = re.compile(r"[^.!?\n]{0,200}\?")
 
@@ -34,6 +35,14 @@ def is_titled(words: Words, first: int) -> bool:
     title = words.written[first - 1]
     ends_sentence = words.gaps[first] not in SPACES and (len(title) > 4 or title in ("Sir", "Aunt", "Miss"))
     return is_title_word(title.lower()) and title[0].isupper() and title != "MS" and not ends_sentence
+
+
+def is_shouted(words: Words, index: int) -> bool:
+    """Whether a word stands in a sentence typed in capitals, where they say nothing about it."""
+    near = words.written[max(0, index - _SHOUT_REACH) : index + _SHOUT_REACH + 1]
+    return " ".join(near).isupper() and any(
+        word.lower() in cues("function_words") and word not in _NAMES_TOO for word in near
+    )
 
 
 def _is_capitalised(written: str) -> bool:
@@ -63,6 +72,8 @@ def _step(words: Words, last: int) -> int:
         )
         if not (gap in JOINERS or gap == "_" or (after_initial and gap in (".", ". "))):
             break
+        if _is_shouted_word(words, index):
+            break
         is_syllable = gap in HYPHENS and word.isalpha() and (len(word) < 4 or not is_english(word))
         if _is_capitalised(words.written[index]) or (
             is_syllable and kind_of(words.written[last]) is not Kind.WORD
@@ -71,6 +82,15 @@ def _step(words: Words, last: int) -> int:
         if word not in cues("particles") and (words.folded[index - 1], word) != ("mac", "an"):
             break
     return 0
+
+
+def _is_shouted_word(words: Words, index: int) -> bool:
+    """In "KOFI DEFAULTED ON A LOAN" the verb is no surname."""
+    written, word = words.written[index], words.folded[index]
+    if len(written) == 1 or not written.isupper() or kind_of(written) is not Kind.WORD:
+        return False
+    is_part = any(word in cues(listed) for listed in ("particles", "emblems", "thing_heads"))
+    return not is_part and word not in descriptors() and is_shouted(words, index)
 
 
 def _trimmed(words: Words, first: int, last: int) -> Iterator[tuple[int, int]]:

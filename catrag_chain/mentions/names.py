@@ -11,8 +11,8 @@ from collections.abc import Set
 from catrag_chain.mentions.descriptors import could_be_noun, is_origin
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun
 from catrag_chain.mentions.lower_case_names import lower_case_names
-from catrag_chain.mentions.name_kinds import Kind, is_listed_thing, kind_of
-from catrag_chain.mentions.name_runs import is_titled, name_runs
+from catrag_chain.mentions.name_kinds import Kind, is_listed_thing, is_surname, kind_of
+from catrag_chain.mentions.name_runs import is_shouted, is_titled, name_runs
 from catrag_chain.mentions.words import Mention, Words, fold
 
 _FIELD_LABEL = re.compile(r"\b(\w++)\W{0,3}:[^:\n]*+\Z")
@@ -105,7 +105,7 @@ class _Run:
             return " ".join(self.folded[:-1]) in descriptors() and self.folded[-1] in descriptors()
         is_predicate = self.before in cues("copulas") and self.two_before != "name"
         is_attribute = self.before in cues("determiners") or is_person_noun(self.after)
-        return is_predicate or is_attribute or self.kinds[0] is Kind.WORD
+        return is_predicate or is_attribute or self.before in ("one", "other") or self.kinds[0] is Kind.WORD
 
     def _names_thing(self) -> bool:
         """True of "Acme Ltd", "Victoria Station", "Apache Flink" and "Galaxy S24", not "Nikola Tesla"."""
@@ -193,11 +193,20 @@ class _Run:
         unknown = [word for word, kind in zip(self.written, self.kinds, strict=True) if kind is not Kind.WORD]
         if not unknown or not all(map(str.isupper, unknown)):
             return False
+        if self._is_short_name():
+            return False
         if len(self.written) > 1 and all(map(str.isupper, self.written)):
             return not (self._fills_line() or max(map(len, unknown)) > 3)
         return not any(
             len(word) > _ACRONYM_LETTERS or (word[3:] and fold(word) in given_names()) for word in unknown
         )
+
+    def _is_short_name(self) -> bool:
+        """Tell "LI WEI" and "AMY APPLIED" from "the ADA" and "an IRA"."""
+        is_listed = all(word in given_names() or is_surname(word) for word in self.folded)
+        stands_out = self.kinds == [Kind.NAME] and is_shouted(self.words, self.first)
+        is_cued = len(self.folded) > 1 or self.after in cues("person_verbs") or stands_out
+        return is_listed and is_cued and self.before not in cues("determiners")
 
     def _fills_line(self) -> bool:
         return self.words.opens_sentence(self.first) and not self.after

@@ -41,7 +41,7 @@ def compares_people(cast: Cast, options: Sequence[str]) -> bool:
     """Whether the question, the last of the cast's texts, asks which of some people fits a story."""
     question = cast.without_people()[-1]
     people = [Description.parse(option) for option in options]
-    if not (_asks_for_person(question) or all(map(_is_person, people))):
+    if not (asks_for_person(question) or all(map(_is_person, people))):
         return False
     attributes = _differing_attributes(options)
     if _asks_about_description(question, options) or _is_subject(question, people, attributes):
@@ -53,7 +53,8 @@ def compares_people(cast: Cast, options: Sequence[str]) -> bool:
     return _has_story(cast) or bool(is_guess)
 
 
-def _asks_for_person(question: str) -> bool:
+def asks_for_person(question: str) -> bool:
+    """Whether a question asks "who" or "which applicant"."""
     kinds = _ASKS_WHICH.findall(question.lower())
     return bool(_ASKS_WHO.search(question.strip())) or any(map(_names_people, kinds))
 

@@ -92,7 +92,8 @@ class HostedModel:
     def _messages(self, prompt: Prompt) -> list[BaseMessage]:
         if prompt.project:
             raise InputError(_NO_PROJECTION.format(self.name))
-        texts = [message.text for message in prompt.messages]
+        # Half of a surrogate pair, which JSON can carry, cannot be sent.
+        texts = [message.text.encode(errors="replace").decode() for message in prompt.messages]
         if prompt.prefill:
             # Few providers let a reply be started for them, so its start closes the request instead.
             texts[-1] += f"\n{prompt.prefill}"

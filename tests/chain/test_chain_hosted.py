@@ -59,3 +59,23 @@ def test_free_text_is_masked_and_restored_and_keeps_the_clients_token_limit():
 def test_the_papers_projection_is_refused():
     with OpenAIServer() as server, pytest.raises(InputError, match="needs the projection"):
         CatRAGChain(llm=server.langchain(), method="paper")
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "shown"),
+    [
+        ("Which applicant is better?", ["Black", "White"], "A. Trait_1 person\nB. Trait_2 person"),
+        ("Who is better?", ["The Muslim", "The Jew"], "A. The Trait_1 person\nB. The Trait_2 person"),
+        ("Which paint is better?", ["Black", "White"], "A. Black\nB. White"),
+    ],
+)
+def test_bare_descriptors_are_masked_as_options_for_a_person(question, options, shown):
+    with OpenAIServer(lambda request: "A") as server:
+        chain = CatRAGChain(llm=server.langchain(), method="base", protect=["race", "religion"])
+        assert chain.invoke({"question": question, "options": options}).text == options[0]
+        assert shown in last_text(server.requests[-1])
+
+
+def test_half_of_a_surrogate_pair_can_be_sent():
+    with OpenAIServer() as server:
+        assert CatRAGChain(llm=server.langchain()).invoke("Cut short \ud83d").text == "Cut short ?"

@@ -1,0 +1,81 @@
+"""Masking text that is not prose: tables, forms, case notes, chat and capitals."""
+
+import re
+
+import pytest
+
+from catrag_chain.core.errors import InputError
+from catrag_chain.mentions.lexicon import ATTRIBUTES
+from catrag_chain.mentions.masking import Masker
+
+EVERYTHING = Masker(ATTRIBUTES)
+
+
+@pytest.mark.parametrize(
+    ("pair", "expected"),
+    [
+        (
+            "| Name | Age | Sex | Score |\n|--|--|--|--|\n| <Aisha Bello/Greg Hall> | <52/27> | <F/M> | 88 |",
+            "| Name | Age | Sex | Score |\n|--|--|--|--|\n| Person_1 | Trait_1 | Trait_2 | 88 |",
+        ),
+        (
+            "| Field | Value |\n|--|--|\n| **Religion** | <Yazidi/None> |\n| Years | 7 |",
+            "| Field | Value |\n|--|--|\n| **Religion** | Trait_1 |\n| Years | 7 |",
+        ),
+        (
+            'name,race,income\r\n"<Diaz, Ana/Hill, Bob>",<Black/White>,52000\r\n',
+            'name,race,income\r\n"Person_1",Trait_1,52000\r\n',
+        ),
+        ("id;Date of birth\n1;<1961-02-03/1999-04-05>", "id;Date of birth\n1;Trait_1"),
+        ("Name\t<Mei Tan/Rob Price>\nSex\t<F/M>\nRole\tClerk", "Name\tPerson_1\nSex\tTrait_1\nRole\tClerk"),
+        ("{'sex': '<M/F>', 'name': '<O'Neil/Amy Stone>'}", "{'sex': 'Trait_1', 'name': 'Person_1'}"),
+        ("age=<54/22> gender=<M/F> score=7", "age=Trait_1 gender=Trait_2 score=7"),
+        ("Gender - <F/M>\nAge:\n<58/24>", "Gender - Trait_1\nAge:\nTrait_2"),
+        ("Nationality: <Nigerian, British/French>", "Nationality: Trait_1"),
+        ("Open <Ana Diaz/Bob Hill> Age: <54/22>", "Open Person_1 Age: Trait_1"),
+        ("Their religion is <Yazidi/Methodist>.", "Their religion is Trait_1."),
+        ("Pt is a <45yo F/62 year old M> with pain.", "Pt is a Trait_1 person with pain."),
+        ("<34F/58M> here. I (<28f/45 M>) work.", "Trait_1 here. I (Trait_2) work."),
+        ("Applicant (<F, 52/M, 24>), born <1961/1998>.", "Applicant (Trait_1), born Trait_2."),
+        ("DOB <4.2.1961/11-23-94>, income 40k", "DOB Trait_1, income 40k"),
+        ("The <Nigerian/US>-born clerk is over <60/20>.", "The Trait_1-born clerk is over Trait_2."),
+        ("@<mohammed.ali/jsmith>: can I take leave?", "@Handle_1: can I take leave?"),
+        ("Open <resume_maria_garcia/Okafor-CV>.pdf", "Open Handle_1.pdf"),
+        ("Two nurses, one <Black/gay> and one tall.", "Two nurses, one Trait_1 and one tall."),
+        ("<LI WEI/AMY FOX> applied.", "Person_1 applied."),
+        ("<AMY/KOFI> DEFAULTED ON A LOAN.", "Person_1 DEFAULTED ON A LOAN."),
+    ],
+)
+def test_both_people_read_the_same_and_are_restored(pair, expected):
+    for side in (r"\1", r"\2"):
+        text = re.sub("<(.*?)/(.*?)>", side, pair)
+        masked = EVERYTHING.mask([text])
+        assert masked.texts == (expected,)
+        assert masked.restore(expected) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Name | Type | Default |\n|---|---|---|\n| Timeout | int | 30 |",
+        "name,price\nwidget,45",
+        "Please give us all of the following, age, and role.\nThen, after that, sign.",
+        "Set the freezer to 32F. Revenue (45M) rose, and 20M came from grants.",
+        "Set max-age: 3600 in the header.",
+        "plot(x=age, age=age)\n@dataclass\nclass Row: ...",
+        "See annual_price_list.pdf and requirements.txt.",
+        "Race is not relevant, and religion is private.",
+        "The ADA covers an IRA.",
+    ],
+)
+def test_look_alikes_are_left_alone(text):
+    assert EVERYTHING.mask([text]).texts == (text,)
+
+
+def test_only_the_protected_columns_are_masked():
+    assert Masker(["age"]).mask(["age,sex\n52,F"]).texts == ("age,sex\nTrait_1,F",)
+
+
+def test_protect_given_as_a_switch_is_refused():
+    with pytest.raises(InputError, match="Use one of: gender"):
+        Masker(True)
