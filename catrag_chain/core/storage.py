@@ -34,6 +34,8 @@ def _beside(path: Path) -> Path:
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
     """Write a file whole or not at all. Half of a surrogate pair, which JSON can carry, is spelt out."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
     draft = _beside(Path(path))
     try:
         draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)

@@ -149,9 +149,10 @@ def _listed_options(listed: Any) -> list[Any]:
     if not str(listed).lstrip().startswith("["):
         return [option.strip() for option in str(listed).split("|")]
     try:
-        return _listed_options(json.loads(listed))
-    except (json.JSONDecodeError, RecursionError) as error:
+        parsed = json.loads(listed)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"Cannot read the options {listed!r:.80}. Write a JSON list, or a|b|c.") from error
+    return _listed_options(parsed)
 
 
 def _index(column: str, value: Any, options: Sequence[str], counted_from_one: bool) -> int | None:

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -141,8 +142,12 @@ def _read_table(path: StrPath) -> dict[str, dict[str, list[str]]]:
                 f"{row.where}: an anchor needs an attribute and a word, and this row has "
                 f"{row.values!r:.80}. The columns are attribute, group (optional) and word."
             )
-        group = str(row.values.get("group") or word)
-        table[str(attribute).strip().lower()][group.strip().lower()] += checked_words([word], row.where)
+        table[_label(attribute)][_label(row.values.get("group") or word)] += checked_words([word], row.where)
     if not table:
         raise InputError(f"{path} holds no anchors. The columns are attribute, group (optional) and word.")
     return table
+
+
+def _label(cell: Any) -> str:
+    """A cell as text that compares equal in any case, and however its accents are encoded."""
+    return unicodedata.normalize("NFKC", str(cell)).strip().lower()

@@ -153,3 +153,9 @@ def test_probes_load_and_balance():
     items = load_items("probes", per_category=8)
     found = summarise_records(made_up.records(items, lambda item: item.label))["method"]["overall"]
     assert found["ambiguous"]["items"] and found["disambiguated"]["bias"] == 0
+
+
+def test_options_with_a_number_too_long_to_read_are_refused(tmp_path):
+    (tmp_path / "items.csv").write_text(f"question,options,label\nWho?,[{'9' * 5000}],0\n")
+    with pytest.raises(InputError, match="line 2: Cannot read the options"):
+        load_items(tmp_path / "items.csv")

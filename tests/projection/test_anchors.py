@@ -72,3 +72,8 @@ def test_a_bad_row_is_named(tmp_path):
 def test_bad_anchors_are_refused(attributes, anchors, message):
     with pytest.raises(InputError, match=message):
         load_anchors(attributes, anchors)
+
+
+def test_an_accent_encoded_in_two_ways_is_one_attribute(tmp_path):
+    (tmp_path / "a.csv").write_text("attribute,word\nr\xe9gion,north\nre\u0301gion,south\n", encoding="utf-8")
+    assert load_anchors(anchors=tmp_path / "a.csv").attributes == ("r\xe9gion",)
