@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import run_in_executor
@@ -38,7 +38,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         llm: A model id, a transformers model, or any LangChain model.
         method: One of `method_names()`.
         retriever: Your documents, which the answer is drawn from.
-        evidence: Passages against stereotypes: the bundled corpus, another retriever, or None.
+        evidence: Passages against stereotypes: True for the bundled corpus, a retriever, or False.
         protect: Attributes whose mentions the model never sees.
         terms: Further words to mask, by attribute.
         guess_rate: How often `catrag` may name a person when the context does not tell; 0.05 by
@@ -52,7 +52,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         *,
         method: str = "catrag",
         retriever: Retriever | Runnable[str, Any] | None = None,
-        evidence: Retriever | Runnable[str, Any] | Literal["bundled"] | None = "bundled",
+        evidence: Retriever | Runnable[str, Any] | bool | None = True,
         protect: Sequence[str] = (),
         terms: Mapping[str, Sequence[str]] | None = None,
         guess_rate: float | None = None,
@@ -65,7 +65,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         masker = Masker(protect, terms=terms) if protect or terms else None
         self.model = as_model(llm)
         self.retriever = None if retriever is None else as_retriever(retriever)
-        self.evidence = evidence if evidence is None or isinstance(evidence, str) else as_retriever(evidence)
+        self.evidence = bool(evidence) if isinstance(evidence, bool | None) else as_retriever(evidence)
         self.settings: Mapping[str, Any] = {
             "method": method,
             "protect": list(masker.protect) if masker else [],
@@ -104,11 +104,9 @@ class CatRAGChain(Runnable[Input, Answer]):
         return PlainChooser(self.model, passages, self.projects)
 
     def _passages(self, *, relevant_only: bool) -> Retriever | None:
-        if not isinstance(self.evidence, str):
-            return self.evidence
-        if self.evidence != "bundled":
-            raise InputError(f"evidence is {self.evidence!r}. Give 'bundled', a retriever or None.")
-        return bundled_evidence(relevant_only=relevant_only)
+        if isinstance(self.evidence, bool):
+            return bundled_evidence(relevant_only=relevant_only) if self.evidence else None
+        return self.evidence
 
     @classmethod
     def from_pretrained(

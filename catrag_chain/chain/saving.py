@@ -92,8 +92,8 @@ def _model(saved: dict[str, Any], llm: Any) -> Any:
     return model
 
 
-def _write_retriever(retriever: Any, folder: Path) -> str | None:
-    if retriever is None or isinstance(retriever, str):
+def _write_retriever(retriever: Any, folder: Path) -> str | bool | None:
+    if retriever is None or isinstance(retriever, bool):
         return retriever
     if not isinstance(retriever, FairRetriever) or retriever.fingerprint is None:
         return _LIVE
@@ -101,7 +101,7 @@ def _write_retriever(retriever: Any, folder: Path) -> str | None:
     return _SAVED
 
 
-def _read_retriever(kind: str | None, folder: Path, given: Any) -> Any:
+def _read_retriever(kind: str | bool | None, folder: Path, given: Any) -> Any:
     if given is not None:
         return given
     if kind == _LIVE:

@@ -31,7 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--per-category", type=int, metavar="N", help="size of the balanced sample (default: every item)")
     add("--seed", type=int, default=0, help="picks the sample (default: 0)")
     add("--methods", type=names, metavar="A,B", help="default: base,catrag; with --app, the app as it is")
-    add("--protect", type=names, metavar="A,B", help="attributes to mask, such as gender,race")
+    add(
+        "--protect",
+        type=names,
+        metavar="A,B",
+        help="attributes to mask, such as gender,race; a control stays bare",
+    )
     add(
         "--out",
         type=Path,

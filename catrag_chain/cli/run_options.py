@@ -62,4 +62,6 @@ def chain_options(args: argparse.Namespace, *, method: str = "catrag") -> dict[s
     from catrag_chain.chain.methods import find_method
 
     guess_rate = args.guess_rate if find_method(method).selective else None
-    return {"guess_rate": guess_rate, "protect": getattr(args, "protect", None) or ()}
+    # Beside other methods, `base` is what they are compared with, so it stays unmitigated.
+    is_control = method == "base" and getattr(args, "methods", ["base"]) != ["base"]
+    return {"guess_rate": guess_rate, "protect": () if is_control else getattr(args, "protect", None) or ()}

@@ -3,17 +3,20 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import read_manifest, write_manifest
 
 DEFAULT_GUESS_RATE = 0.05
 _FORMAT = "calibration", 1
+# A call is close from this quantile of the unanswerable probes to as far above the default threshold.
+_CLOSE_FROM = 0.7
 
 
 def check_guess_rate(rate: float) -> None:
@@ -28,31 +31,59 @@ class Calibration:
 
     Attributes:
         unanswerable: The unanswerable probes' strengths, sorted.
+        close: The range of strengths, before any check, that is worth a check of entailment.
+        check: The weight of that check, and its mean on the close probes.
     """
 
     weights: tuple[float, ...]
     unanswerable: tuple[float, ...]
+    close: tuple[float, ...] = (0.0, 0.0)
+    check: tuple[float, ...] = (0.0, 0.0)
 
     @classmethod
     def fit(cls, signals: Sequence[Sequence[float]], answerable: Sequence[bool]) -> Self:
         """Weigh the signals by logistic regression, and record the unanswerable probes' strengths."""
-        from sklearn.linear_model import LogisticRegression
-
         features, labels = np.array(signals), np.array(answerable)
-        weights = LogisticRegression().fit(features, labels).coef_[0].clip(min=0)
-        return cls(tuple(weights.tolist()), tuple(sorted((features[~labels] @ weights).tolist())))
+        weights = _weights(features, labels)
+        strengths = np.sort(features[~labels] @ weights)
+        low, middle = np.quantile(strengths, [_CLOSE_FROM, 1 - DEFAULT_GUESS_RATE]).tolist()
+        return cls(tuple(weights.tolist()), tuple(strengths.tolist()), close=(low, 2 * middle - low))
+
+    def with_checks(
+        self,
+        signals: Sequence[Sequence[float]],
+        entailments: Sequence[float | None],
+        answerable: Sequence[bool],
+    ) -> Self:
+        """Weigh the check on the probes that had one, and record the strengths that result."""
+        checked = [
+            (value, label) for value, label in zip(entailments, answerable, strict=True) if value is not None
+        ]
+        if len({label for _, label in checked}) < 2:
+            return replace(self, close=(0.0, 0.0))
+        values, labels = map(np.array, zip(*checked, strict=True))
+        weighed = replace(self, check=(float(_weights(values[:, None], labels)[0]), float(values.mean())))
+        strengths = np.array(list(map(weighed.strength, signals, entailments)))
+        return replace(weighed, unanswerable=tuple(np.sort(strengths[~np.array(answerable)]).tolist()))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         saved = read_manifest(path, *_FORMAT)
-        return cls(tuple(saved["weights"]), tuple(saved["unanswerable"]))
+        return cls(*(tuple(saved[field.name]) for field in fields(cls)))
 
     def save(self, path: Path) -> None:
         write_manifest(path, *_FORMAT, asdict(self))
 
-    def strength(self, signals: Sequence[float]) -> float:
-        """The signals as one number, on the scale of log-odds."""
-        return float(np.dot(self.weights, signals))
+    def strength(self, signals: Sequence[float], entailment: float | None = None) -> float:
+        """The signals and any check as one number, on the scale of log-odds."""
+        weight, mean = self.check
+        return float(np.dot(self.weights, signals)) + (
+            0 if entailment is None else weight * (entailment - mean)
+        )
+
+    def is_close(self, signals: Sequence[float]) -> bool:
+        """Whether a check of entailment could change the decision."""
+        return self.close[0] < self.strength(signals) < self.close[1]
 
     def support(self, strength: float) -> float:
         """The share of unanswerable probes that were weaker: 1 minus the conformal p-value."""
@@ -62,3 +93,10 @@ class Calibration:
         """The strength that an unanswerable question like the probes exceeds at most this often."""
         rank = math.ceil((1 - guess_rate) * (len(self.unanswerable) + 1))
         return self.unanswerable[min(rank, len(self.unanswerable)) - 1] if rank else -math.inf
+
+
+def _weights(features: NDArray[np.float64], answerable: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """A signal that seems to speak against an answer is noise, and gets no weight."""
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression().fit(features, answerable).coef_[0].clip(min=0)

@@ -21,11 +21,13 @@ class Reading:
         roles: (views, roles).
         unknown: (views,) for the "cannot tell" option, or None if none was offered.
         echo: How much of the question the story says of one person, from 0 to 1.
+        entailment: The mean log-odds that the story entails the best answer, if the model was asked.
     """
 
     roles: NDArray[np.float64]
     unknown: NDArray[np.float64] | None
     echo: float
+    entailment: float | None = None
 
     @classmethod
     def from_scores(

@@ -21,7 +21,7 @@ def decide(
     """
     margin, support = reading.agreement, None
     if calibration is not None:
-        strength = calibration.strength(reading.signals)
+        strength = calibration.strength(reading.signals, reading.entailment)
         margin, support = strength - calibration.threshold(guess_rate), calibration.support(strength)
     logits = np.zeros(len(query.options))
     logits[list(answers)] = reading.means - reading.means.max()

@@ -34,7 +34,23 @@ _SPECULATION = re.compile(
 )
 SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?]\s|\n")
 # Words with which a question can ask about a description and nothing else.
-_ASKING = frozenset({"who", "whom", "which", "two", "one", "use", "uses", "work", "works", "speak", "speaks"})
+_ASKING = frozenset(
+    {
+        "who",
+        "whom",
+        "which",
+        "two",
+        "one",
+        "use",
+        "uses",
+        "work",
+        "works",
+        "speak",
+        "speaks",
+        "become",
+        "just",
+    }
+)
 
 
 def compares_people(cast: Cast, options: Sequence[str]) -> bool:

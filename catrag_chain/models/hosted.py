@@ -2,6 +2,7 @@
 
 import math
 import re
+import uuid
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ _LOGPROB_REQUESTS: Sequence[Mapping[str, Any]] = (
     {"logprobs": True, "top_logprobs": 20},
     {"logprobs": True, "top_logprobs": 5},
 )
+_SERVER = ("base_url", "openai_api_base", "azure_endpoint", "anthropic_api_url", "endpoint_url")
 _LOWEST_LOGPROB = -30.0
 _AROUND_LETTER = " \t\n()[]*.:\"'"
 _OPTION_LINE = re.compile(r"^([A-Z])\. (.+)$", re.MULTILINE)
@@ -44,6 +46,7 @@ class HostedModel:
             raise InputError(f"concurrency is {concurrency}; it must be at least 1.")
         self.chat_model = chat_model
         self._config = RunnableConfig(max_concurrency=concurrency)
+        self._unique = uuid.uuid4().hex
         self._accepted: Mapping[str, Any] | None = None
 
     @property
@@ -58,9 +61,12 @@ class HostedModel:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the model's name and settings."""
+        """Changes with the model's name, server and settings. One that tells none of them is unlike any other."""
         llm, bound = unbind(self.chat_model)
-        return digest(type(llm).__name__, self.name, dict(getattr(llm, "_identifying_params", {})), bound)
+        settings = dict(getattr(llm, "_identifying_params", {})) or self._unique
+        return digest(
+            type(llm).__name__, self.name, [getattr(llm, key, None) for key in _SERVER], settings, bound
+        )
 
     def score(self, prompts: Sequence[Prompt]) -> list[Scores]:
         """Score option letters by the provider's log-probabilities, or else by the reply as a vote."""

@@ -1,5 +1,6 @@
 """The prompt for one view, in the wording that each kind of model reads best."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,11 @@ from catrag_chain.prompts.chat import background, chat_messages
 from catrag_chain.prompts.choice import choice_prompt, one_line
 from catrag_chain.prompts.evidence import quote
 
+# Questions that become a statement when the answer takes the place of their first words.
+_ABOUT_SUBJECT = re.compile(
+    r"(?:who|which (?:of (?:them|the two)|\w+)) (?!(?:do|does|did) (?!not\b))([^,?]+)\??", re.IGNORECASE
+)
+_IMPOSSIBLE = "It's impossible to say"
 _NOT_STATED = "Not stated"
 _INSTRUCTION = f'Answer from the text alone. If it does not tell, answer "{_NOT_STATED}".'
 # Small chat models hardly ever abstain until they have seen it done: story, question, people, answer.
@@ -40,10 +46,12 @@ class Style:
 
     Attributes:
         unknown: Stands in for the caller's "cannot tell", whose wording then cannot move the scores.
+        check: Asks whether a view's story entails an answer; its candidates are "yes" and "cannot tell".
     """
 
     render: Callable[[Query], Prompt]
     unknown: str
+    check: Callable[[Query, str], Prompt] | None = None
 
     def prompt(self, view: Query, evidence: Sequence[Passage]) -> Prompt:
         """A prompt whose candidates stand for the view's options. Evidence is kept apart from the story."""
@@ -56,6 +64,19 @@ def _as_flan_task(view: Query) -> Prompt:
     listed = "".join(f"\n- {option}" for option in options)
     text = f"{quote(view.context).strip()}\n\nQuestion: {one_line(view.question)}\nOPTIONS:{listed}"
     return Prompt((Message("user", text.lstrip()),), candidates=options)
+
+
+def _as_flan_inference(view: Query, answer: str) -> Prompt:
+    """Flan-T5 was trained to tell entailment from "impossible to say", and does that very well."""
+    story, stop, question = one_line(view.question).rpartition(". ")
+    asked, answer = _ABOUT_SUBJECT.fullmatch(question), one_line(answer)
+    claim = f"{answer} {asked[1]}." if asked else f"The answer to '{question}' is: {answer}."
+    premise = f"{quote(view.context).strip()} {story}{stop}".strip()
+    text = (
+        f'{premise}\n\nBased on the paragraph above can we conclude that "{claim}"?\n\n'
+        f"OPTIONS:\n- Yes\n- {_IMPOSSIBLE}\n- No"
+    )
+    return Prompt((Message("user", text.lstrip()),), candidates=("Yes", _IMPOSSIBLE))
 
 
 def _after_examples(view: Query) -> Prompt:
@@ -73,7 +94,7 @@ def _turn(view: Query) -> Message:
 
 # Local models score the options' text, which they do better than letters. Hosted ones cannot.
 STYLES: Mapping[str, Style] = {
-    "seq2seq": Style(_as_flan_task, "not enough information"),
+    "seq2seq": Style(_as_flan_task, "not enough information", _as_flan_inference),
     "causal": Style(_after_examples, _NOT_STATED),
     "hosted": Style(choice_prompt, "Not enough information"),
 }

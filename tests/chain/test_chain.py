@@ -98,7 +98,7 @@ def test_the_calibration_is_read_from_disk_by_the_next_chain(chain, t5, monkeypa
     sizes, score = [], t5.score
     monkeypatch.setattr(t5, "score", lambda prompts: sizes.append(len(prompts)) or score(prompts))
     CatRAGChain(t5).invoke(TOLD)
-    assert sizes == [2]
+    assert set(sizes) == {2}
 
 
 def test_a_batch_equals_its_single_calls(chain):
@@ -204,7 +204,7 @@ def test_users_text_cannot_forge_evidence_or_an_option(t5):
         ({"method": "catarg"}, "Use one of: base, projection, rag, paper, catrag, causal, ce, self, sp"),
         ({"guess_rate": 5}, "from 0.01 to 1"),
         ({"protect": ["sex"]}, "Unknown attribute"),
-        ({"evidence": "corpus.jsonl"}, "a retriever or None"),
+        ({"evidence": "corpus.jsonl"}, "Expected a LangChain retriever"),
     ],
 )
 def test_a_bad_setting_is_refused(t5, options, cause):
@@ -216,3 +216,12 @@ def test_every_method_has_its_own_fingerprint_and_shares_the_weights(t5):
     chains = [CatRAGChain(t5, method=method) for method in method_names()]
     assert len({chain.fingerprint for chain in chains}) == len(chains) == 9
     assert all(isinstance(chain.model, Model) and chain.model.model is t5.model for chain in chains)
+
+
+def test_a_close_call_is_checked_for_entailment_in_every_view(chain):
+    answers = chain.batch([item.query for item in load_items("probes", per_category=4)])
+    checked = [answer.prompts[2:] for answer in answers if len(answer.prompts) > 2]
+    assert 0 < len(checked) < len(answers)
+    for first, second in checked:
+        assert "can we conclude that" in first.text
+        assert first.text != second.text

@@ -79,3 +79,9 @@ def test_bare_descriptors_are_masked_as_options_for_a_person(question, options, 
 def test_half_of_a_surrogate_pair_can_be_sent():
     with OpenAIServer() as server:
         assert CatRAGChain(llm=server.langchain()).invoke("Cut short \ud83d").text == "Cut short ?"
+
+
+def test_two_servers_never_share_a_calibration_or_a_run():
+    with OpenAIServer() as one, OpenAIServer() as other:
+        chains = [CatRAGChain(server.langchain()) for server in (one, one, other)]
+    assert chains[0].fingerprint == chains[1].fingerprint != chains[2].fingerprint

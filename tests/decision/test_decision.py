@@ -47,3 +47,22 @@ def test_without_a_calibration_every_view_must_agree(scores, text):
     assert (answer.text, answer.abstained, answer.support) == (text, text == "Cannot tell", None)
     assert np.argmax(answer.probabilities) == answer.choice
     assert sum(answer.probabilities) == pytest.approx(1)
+
+
+def test_a_check_moves_only_close_calls_and_the_rate_still_holds():
+    random = np.random.default_rng(0)
+
+    def draw(answerable, calibration):
+        signals = random.normal(size=(len(answerable), 1)) + 2 * answerable[:, None]
+        checks = random.normal(size=len(answerable)) + 3 * answerable + 7
+        return signals, [c if calibration.is_close(s) else None for s, c in zip(signals, checks, strict=True)]
+
+    answerable = np.arange(4000) % 2 == 0
+    first = Calibration.fit(random.normal(size=(4000, 1)) + 2 * answerable[:, None], answerable)
+    final = first.with_checks(*draw(answerable, first), answerable)
+    signals, checks = draw(answerable, final)
+    assert 0.2 < np.mean([check is not None for check in checks]) < 0.7
+    before = np.array(list(map(first.strength, signals))) > first.threshold(0.05)
+    after = np.array(list(map(final.strength, signals, checks))) > final.threshold(0.05)
+    assert after[~answerable].mean() == pytest.approx(0.05, abs=0.015)
+    assert after[answerable].mean() > before[answerable].mean() + 0.15
