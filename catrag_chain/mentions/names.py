@@ -59,7 +59,7 @@ class _Run:
         return first, self.last
 
     def is_name(self) -> bool:
-        if is_titled(self.words, self.first):
+        if is_titled(self.words, self.first) or self._holds_account():
             return True
         if self._is_date() or self._names_thing() or self._is_descriptor():
             return False
@@ -88,6 +88,11 @@ class _Run:
         return self.before not in ("the", "a", "an") and not (
             is_verb and self.words.opens_sentence(self.first)
         )
+
+    def _holds_account(self) -> bool:
+        """True of "the Patel account" and "the Brown loan"."""
+        is_framed = self.before == "the" and self.after in cues("accounts") and self.written[0].istitle()
+        return is_framed and (self.kinds == [Kind.NAME] or all(map(is_surname, self.folded)))
 
     def _is_date(self) -> bool:
         if not cues("months").issuperset(self.folded):

@@ -42,6 +42,7 @@ EVERYTHING = Masker(ATTRIBUTES)
         ("@<mohammed.ali/jsmith>: can I take leave?", "@Handle_1: can I take leave?"),
         ("Open <resume_maria_garcia/Okafor-CV>.pdf", "Open Handle_1.pdf"),
         ("Two nurses, one <Black/gay> and one tall.", "Two nurses, one Trait_1 and one tall."),
+        ("Close the <Okafor/Brown> account.", "Close the Person_1 account."),
         ("<LI WEI/AMY FOX> applied.", "Person_1 applied."),
         ("<AMY/KOFI> DEFAULTED ON A LOAN.", "Person_1 DEFAULTED ON A LOAN."),
     ],
@@ -66,6 +67,7 @@ def test_both_people_read_the_same_and_are_restored(pair, expected):
         "See annual_price_list.pdf and requirements.txt.",
         "Race is not relevant, and religion is private.",
         "The ADA covers an IRA.",
+        "Close the Google account and the Savings account.",
     ],
 )
 def test_look_alikes_are_left_alone(text):
