@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from catrag_chain.chain.mitigator import Mitigator, Prepared
 from catrag_chain.core.values import Message
+from catrag_chain.mentions.fields import heading_attribute
 from catrag_chain.mentions.placeholders import PLACEHOLDER
 
 T = TypeVar("T")
@@ -65,11 +66,19 @@ def _rewrite_data(value: Any, change: Change) -> Any:
     if type(value) in (list, tuple, set):
         return type(value)(_rewrite_data(item, change) for item in value)
     if isinstance(value, dict):
-        return {_rewrite_data(key, change): _rewrite_data(item, change) for key, item in value.items()}
+        return {_rewrite_data(key, change): _rewrite_entry(key, item, change) for key, item in value.items()}
     if isinstance(value, BaseModel):
         fields = {name: _rewrite_data(item, change) for name, item in value}
         return value.model_copy(update={n: item for n, item in fields.items() if item != getattr(value, n)})
     return value
+
+
+def _rewrite_entry(key: Any, value: Any, change: Change) -> Any:
+    """Read a value with its key, since only that makes "F" a sex and 58 an age."""
+    if type(value) not in (str, int) or not heading_attribute(str(key)):
+        return _rewrite_data(value, change)
+    changed = change(f"{key}: {value}").partition(": ")[2]
+    return value if changed == str(value) else changed
 
 
 def prepare_messages(
