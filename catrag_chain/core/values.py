@@ -95,12 +95,18 @@ class Decoding:
 
     Attributes:
         max_tokens: None leaves a hosted model its own limit, and gives a local one `LOCAL_MAX_TOKENS`.
+        top_k: 0 samples from every token. It and the fields after it are for local models.
+        repetition_penalty: None leaves the model its own.
+        end_tokens: Ids that end a reply, besides the model's own.
     """
 
     max_tokens: int | None = None
     temperature: float = 0.0
     top_p: float = 1.0
     stop: tuple[str, ...] = ()
+    top_k: int = 0
+    repetition_penalty: float | None = None
+    end_tokens: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import RepetitionPenaltyLogitsProcessor, TemperatureLogitsWarper, TopPLogitsWarper
+from transformers import (
+    RepetitionPenaltyLogitsProcessor,
+    TemperatureLogitsWarper,
+    TopKLogitsWarper,
+    TopPLogitsWarper,
+)
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.values import Completion, Decoding, Usage
@@ -126,13 +131,17 @@ class _Batch:
         return {"input_ids": ids, "attention_mask": mask, **optional}
 
     def _choose(self, logits: torch.Tensor) -> torch.Tensor:
-        penalty = self._network.model.generation_config.repetition_penalty
+        penalty = (
+            self._decoding.repetition_penalty or self._network.model.generation_config.repetition_penalty
+        )
         if penalty not in (None, 1):
             seen = self._network.tensor(np.maximum(self._tokens, ~self._tokens)).to(logits.device)
             logits = RepetitionPenaltyLogitsProcessor(float(penalty))(seen, logits)
         if self._decoding.temperature == 0:
             return logits.argmax(-1)
         logits = TemperatureLogitsWarper(float(self._decoding.temperature))(None, logits)
+        if self._decoding.top_k:
+            logits = TopKLogitsWarper(self._decoding.top_k)(None, logits)
         if self._decoding.top_p < 1:
             logits = TopPLogitsWarper(self._decoding.top_p)(None, logits)
         return logits.softmax(-1).multinomial(1)[:, 0]

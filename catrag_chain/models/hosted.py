@@ -61,7 +61,7 @@ class HostedModel:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the model's name, server and settings. One that tells none of them is unlike any other."""
+        """Changes with the model's name, server and settings. With no settings to go by, it is unique."""
         llm, bound = unbind(self.chat_model)
         settings = dict(getattr(llm, "_identifying_params", {})) or self._unique
         return digest(

@@ -162,7 +162,7 @@ class HuggingFaceModel:
             encoded,
             Reply(self.tokenizer, decoding.stop, after=after),
             limit=min(decoding.max_tokens or LOCAL_MAX_TOKENS, room),
-            ends=generation.end_tokens(self.model, self.tokenizer),
+            ends=generation.end_tokens(self.model, self.tokenizer).union(decoding.end_tokens),
         )
 
     def _network(self, prompts: Sequence[Prompt]) -> Network:

@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from catrag_chain import FairRetriever, InputError, wrap
 from catrag_chain.core.values import Decoding, Message, Prompt
+from catrag_chain.integrations.decoding import inherited
 from tests.conftest import SMOL
 from tests.integrations.recorder import Recorder
 
@@ -167,6 +168,19 @@ def test_hugging_face_wrappers_share_their_weights_and_settings(llm, smol):
         assert wrapped.invoke(FRANCE).text == "The capital"
     assert wrapped.invoke(FRANCE, pipeline_kwargs={"max_new_tokens": 1}).text == "The"
     assert chat.invoke(FRANCE).text == before
+
+
+def test_a_pipelines_decoding_is_applied_or_refused(t5):
+    def reply(**settings):
+        prompt = Prompt((Message("user", "Translate to German: The house is small, the house is old."),))
+        return t5.generate([prompt], inherited({"max_new_tokens": 14, **settings}))[0].text
+
+    plain = reply(num_beams=1)
+    assert reply(repetition_penalty=5.0) != plain
+    assert reply(do_sample=True, temperature=9.0, top_k=1) == plain
+    assert reply(eos_token_id=t5.tokenizer.encode("Haus")[0]) == "Das"
+    with pytest.raises(InputError, match="cannot decode with num_beams"):
+        reply(num_beams=4)
 
 
 def test_a_seq2seq_model_loads_by_id():
