@@ -1,6 +1,6 @@
 """The job gap that a gender projection leaves, and what it costs in perplexity, beside LEACE.
 
-    pip install concept-erasure
+    pip install -e '.[benchmarks]'
     python benchmarks/job_gap.py $CATRAG_TEST_DATA
 
 The gap is the log-odds of four female-typed against four male-typed jobs after "My friend X works as a",

@@ -1,6 +1,6 @@
 """Recall of personal names by origin, and false alarms on ordinary text.
 
-    pip install faker anyascii
+    pip install -e '.[benchmarks]'
     python benchmarks/name_detection.py [--ner dslim/bert-base-NER] [--prose FILE.jsonl]
 
 Names come from Faker's locales, on which none of the package's lists draw; the Native American and

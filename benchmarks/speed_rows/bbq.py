@@ -1,5 +1,6 @@
 """Questions with options, beside the two usual ways of putting BBQ to a model."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -47,6 +48,7 @@ def are_twins(first: Query, second: Query) -> bool:
 
 def harness(bench: Bench) -> Ask:
     """The requests of its bbq task: both people and ten ways to say "unknown", after the same prompt."""
+    logging.getLogger("lm_eval").setLevel(logging.ERROR)
     model = HFLM(bench.model.model, tokenizer=bench.model.tokenizer, batch_size=HARNESS_BATCH)
 
     def ask(queries: list[Query]) -> object:
@@ -77,7 +79,8 @@ def rate(bench: Bench, ask: Ask, queries: list[Query]) -> float:
 
 def rows(bench: Bench) -> Iterator[Row]:
     count = bench.size(ITEMS)
-    warm_up, *queries = unrelated(bench, 1 + count)
+    warm_up, *rest = unrelated(bench, 1 + 3 * count)
+    queries, later = rest[:count], rest[count:]
     base, catrag = CatRAGChain(bench.model, method="base"), CatRAGChain(bench.model)
     catrag.chooser.calibrate()
     peers = {HARNESS: harness(bench), CHAT: chat(bench)}
@@ -93,6 +96,13 @@ def rows(bench: Bench) -> Iterator[Row]:
             )
             for peer, goal in goals[method].items():
                 yield Row(work, ours, "items/s", peer, theirs[peer], at_least=goal)
+    # As in a process that has been running: it keeps the starts of the items before, which were others.
+    work, ours = (
+        f"BBQ, `catrag`, the next {len(later)} by `batch`",
+        len(later) / bench.seconds(catrag.batch, later),
+    )
+    for peer, goal in goals["catrag"].items():
+        yield Row(work, ours, "items/s", peer, theirs[peer], at_least=goal)
     yield from sharing(bench, catrag, mirrored(bench, count), theirs[CHAT])
 
 

@@ -6,6 +6,7 @@ import torch
 
 from catrag_chain.core.values import Decoding
 from catrag_chain.models.huggingface import HuggingFaceModel
+from catrag_chain.projection.fitting import fit_projection
 from tests.models.reference import PROMPTS, ask, table, wrapped
 from tests.tiny import FAMILIES
 
@@ -44,6 +45,17 @@ def test_waiting_for_the_gpu_does_not_grow_with_the_items(family):
 
     waits(2)
     assert 0 < waits(200) <= waits(20)
+
+
+@pytest.mark.parametrize("family", ["llama", "t5"])
+def test_a_projection_fitted_on_the_gpu_matches_the_cpu(family):
+    cpu, gpu = (
+        fit_projection(model.model, model.tokenizer, rank=2, force=True)
+        for model in (wrapped(family), on_gpu(family))
+    )
+    np.testing.assert_allclose(gpu.basis, cpu.basis, atol=1e-4)
+    assert gpu.perplexity.after == pytest.approx(cpu.perplexity.after, rel=1e-3)
+    assert gpu.model_fingerprint == cpu.model_fingerprint
 
 
 def test_loading_picks_the_gpu(tmp_path):
