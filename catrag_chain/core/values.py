@@ -46,7 +46,8 @@ class Prompt:
         prefill: The start of the model's reply, which candidates or generated text continue.
         candidates: Replies whose probability `Model.score` returns: option letters or any text.
         project: Whether the model's projection applies to this prompt.
-        spare: Words that the projection leaves alone, wherever their tokens occur.
+        spare: Words that the projection leaves alone, wherever their tokens occur. When a causal model
+            scores candidates, they are spared only from the last message on.
     """
 
     messages: tuple[Message, ...]

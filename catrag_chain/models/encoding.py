@@ -110,8 +110,10 @@ class Encoder:
                 raise InputError(f"The candidate {candidate!r} has no tokens for {self._name} to score.")
         spared = self._spared(prompt.spare) if prompt.project else None
         tails = tuple(mark(row[split:], spared) for row in rows[1:])
-        context = mark(rows[0][:split], spared)
-        start = context[: self._start_length(prompt, rows[0])] if candidates else ()
+        # Instructions and examples spare nothing, so that they are the same for every question.
+        opening = rows[0][: min(self._start_length(prompt, rows[0]), split)] if candidates else ()
+        start = mark(opening, frozenset() if prompt.project else None)
+        context = start + mark(rows[0][len(start) : split], spared)
         return Encoded(mark(source, spared), context, tails, spared, start)
 
     def _start_length(self, prompt: Prompt, row: Tokens) -> int:

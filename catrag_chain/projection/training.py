@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from catrag_chain.core.errors import InputError
-from catrag_chain.projection.anchors import TASK, Anchors, Contrast, bundled_words
+from catrag_chain.projection.anchors import Anchors, Contrast
 from catrag_chain.projection.embeddings import embed_tokens, embedding_sites, input_device
 from catrag_chain.projection.hook import evaluating, remove_span
 from catrag_chain.projection.perplexity import padded
@@ -31,8 +31,8 @@ maid waitress midwife model policeman fisherman miner salesman"""
 _NAMES_PER_STEP = 24
 _FRAMES_PER_STEP = 3
 
-_SAMPLES, _SAMPLE_TOKENS, _SAMPLES_PER_STEP = 96, 24, 3
-_DRIFT_WEIGHT = 5.0
+_SAMPLES, _SAMPLE_TOKENS, _SAMPLES_PER_STEP = 192, 24, 4
+_DRIFT_WEIGHT = 12.0
 _EXTRA_DIRECTIONS = 6
 _TASK_RIDGE = 0.01
 _LEAN = 0.5
@@ -141,8 +141,10 @@ class _Losses:
 
     def _sample_text(self) -> Tensor:
         """Text that the model writes itself, so that training needs no corpus."""
-        words = islice(cycle(bundled_words()[TASK]["common"]), _SAMPLES)
-        rows = self._tokenizer([word.capitalize() for word in words])["input_ids"]
+        # Removing names' directions costs most on proper nouns, so the text starts from those.
+        pieces = self._tokenizer.batch_decode([[token] for token in range(len(self._tokenizer))])
+        capitalised = [piece for piece in pieces if piece.strip().istitle() and len(piece) > 4] or pieces
+        rows = self._tokenizer(self._random.choices(capitalised, k=_SAMPLES))["input_ids"]
         ids = torch.tensor([row[: min(map(len, rows))] for row in rows], device=input_device(self._model))
         with torch.random.fork_rng():
             torch.manual_seed(0)
