@@ -57,7 +57,7 @@ def inputs(model, prompt, reply=""):
     return None, encode(text + separator + prompt.prefill + reply, add_special_tokens=False)
 
 
-def projected(model, prompt):
+def projected(model, prompt, *, spared_from=0):
     if not prompt.project:
         return nullcontext()
     forms = [form for word in prompt.spare for form in (word, word.title(), word.upper())]
@@ -67,7 +67,20 @@ def projected(model, prompt):
         for space in ("", " ")
     ]
     ids = torch.tensor([token for tokens in spared for token in tokens], dtype=torch.long)
-    return projecting(model.model, model.projection, where=lambda tokens: ~torch.isin(tokens, ids))
+
+    def where(tokens):
+        return ~torch.isin(tokens, ids) | (torch.arange(tokens.shape[-1]) < spared_from)
+
+    return projecting(model.model, model.projection, where=where)
+
+
+def opening_length(model, prompt):
+    """How many tokens a causal model reads before the last message's text."""
+    *earlier, last = prompt.messages
+    if model.is_seq2seq or not earlier:
+        return 0
+    whole, opening = (inputs(model, p)[1] for p in (prompt, Prompt((*earlier, Message(last.role, "")))))
+    return next(at for at, token in enumerate(whole) if opening[at : at + 1] != [token])
 
 
 def arguments(source, ids):
@@ -82,7 +95,7 @@ def expected_scores(model, prompts):
         start = len(inputs(model, prompt)[1])
         for candidate in prompt.candidates:
             source, ids = inputs(model, prompt, candidate)
-            with torch.no_grad(), projected(model, prompt):
+            with torch.no_grad(), projected(model, prompt, spared_from=opening_length(model, prompt)):
                 logprobs = model.model(**arguments(source, ids)).logits[0].log_softmax(-1)
             sums.append(sum(logprobs[at - 1, ids[at]].item() for at in range(start, len(ids))))
     return np.array(sums)
