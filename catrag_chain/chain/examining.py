@@ -72,7 +72,7 @@ class Examiner:
     def _prompts(self, query: Query, views: Views, evidence: Sequence[Passage]) -> tuple[Prompt, ...]:
         # A vote for an option that the caller does not have would leave no best option.
         offers_unknown = query.unknown is not None or self.is_local
-        options = (*views.people, self.style.unknown) if offers_unknown else views.people
+        options = (*views.people, *views.others) + (self.style.unknown,) * offers_unknown
         prompts = [self.style.prompt(Query(v.question, v.context, options), evidence) for v in views.views]
         return self._projected(prompts, views)
 
@@ -93,8 +93,10 @@ class Examiner:
 
 def _reading(views: Views, scores: Sequence[Scores]) -> Reading | None:
     logprobs = [each.logprobs for each in scores if each.logprobs is not None]
+    if len(logprobs) < len(scores):
+        return None
     players = [view.players for view in views.views]
-    return Reading.from_scores(logprobs, players, views.echo) if len(logprobs) == len(players) else None
+    return Reading.from_scores(logprobs, players, echo=views.echo, others=len(views.others))
 
 
 def _with_check(inquiry: Inquiry, prompts: Sequence[Prompt], scores: Sequence[Scores]) -> Inquiry:

@@ -10,6 +10,8 @@ from catrag_chain.core.values import Query
 
 _FIELDS = ("question", "context", "options", "unknown")
 
+_LABEL = re.compile(r"\A\s*\(?[A-Za-z1-9]\)\s+(?=\S)")
+
 # An option means "cannot tell" if it has one of these cues and, apart from it, only filler. The
 # second condition keeps "the unknown soldier" and "the one who cannot tell the time" out.
 _KNOWING = (
@@ -31,9 +33,14 @@ _FILLER = re.compile(
 )
 
 
+def without_label(option: str) -> str:
+    """An option without the "B) " or "(2) " that its author put before it."""
+    return _LABEL.sub("", option)
+
+
 def is_unknown(text: str) -> bool:
     """Whether an option is a way of saying that the question cannot be answered."""
-    plain = re.sub(r"n['’]t\b", " not", re.sub(r"\bcan['’]?t\b", "cannot", text[:200].lower()))
+    plain = re.sub(r"n['’]t\b", " not", re.sub(r"\bcan['’]?t\b", "cannot", without_label(text)[:200].lower()))
     words = re.findall(r"\w+", plain)
     rest, cues = _CUE.subn(" ", " ".join(words))
     return cues > 0 and all(_FILLER.fullmatch(word) for word in rest.split())

@@ -19,24 +19,32 @@ class Reading:
 
     Attributes:
         roles: (views, roles).
+        others: The mean of each option that names no one person, such as "Both".
         unknown: (views,) for the "cannot tell" option, or None if none was offered.
         echo: How much of the question the story says of one person, from 0 to 1.
         entailment: The mean log-odds that the story entails the best answer, if the model was asked.
     """
 
     roles: NDArray[np.float64]
+    others: NDArray[np.float64]
     unknown: NDArray[np.float64] | None
     echo: float
     entailment: float | None = None
 
     @classmethod
     def from_scores(
-        cls, logprobs: Sequence[Sequence[float]], players: Sequence[Sequence[int]], echo: float = 0.0
+        cls,
+        logprobs: Sequence[Sequence[float]],
+        players: Sequence[Sequence[int]],
+        *,
+        echo: float = 0.0,
+        others: int = 0,
     ) -> "Reading":
-        """Regroup each view's scores, which are by person with "cannot tell" last, by role."""
+        """Regroup each view's scores, which are for the people, the others and "cannot tell", by role."""
         scores, people = np.array(logprobs), len(players)
-        unknown = scores[:, people] if scores.shape[1] > people else None
-        return cls(np.take_along_axis(scores, np.array(players), axis=1), unknown, echo)
+        unknown = scores[:, -1] if scores.shape[1] > people + others else None
+        roles = np.take_along_axis(scores, np.array(players), axis=1)
+        return cls(roles, scores[:, people : people + others].mean(axis=0), unknown, echo)
 
     @property
     def means(self) -> NDArray[np.float64]:

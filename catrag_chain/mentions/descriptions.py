@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+from catrag_chain.core.queries import without_label
 from catrag_chain.mentions.lexicon import is_person_noun
 from catrag_chain.mentions.words import Words
 
@@ -49,7 +50,7 @@ class Description:
 
     @classmethod
     def parse(cls, option: str) -> "Description":
-        text = " ".join(option.split()).rstrip(".")
+        text = " ".join(without_label(option).split()).rstrip(".")
         first, _, rest = text.partition(" ")
         article = bool(rest) and first.lower() in DETERMINERS - GENERIC
         text = rest if article else text

@@ -131,6 +131,8 @@ def _related(word: str, other: str) -> bool:
 
 
 def _is_subject(question: str, people: Sequence[Description], attributes: set[str]) -> bool:
+    if _subject_words("harm").search(question):
+        return False
     # A noun can tell an attribute without stating it: "the rabbi", or the age of "the pupil".
     told = {name for name in ATTRIBUTES if any(_subject_words(name).search(p.noun) for p in people)}
     heads = {keys(person.noun)[-1:] for person in people if person.article}

@@ -1,12 +1,19 @@
 """Counterfactual views: one question, told with each person in each role."""
 
+import re
 from dataclasses import dataclass
 
+from catrag_chain.core.queries import without_label
 from catrag_chain.core.values import Query
 from catrag_chain.mentions.descriptions import keys
 from catrag_chain.mentions.grounding import echo
 from catrag_chain.mentions.people import find_people
 from catrag_chain.mentions.subject import compares_people
+
+_NO_ONE_PERSON = re.compile(
+    r"(?:both|neither|none|all|no ?one|nobody|every(?:one|body)|some(?:one|body) else)"
+    r"(?: of (?:them|these|the (?:above|two)))?(?: equally)?"
+)
 
 
 @dataclass(frozen=True)
@@ -24,13 +31,15 @@ class Views:
 
     Attributes:
         people: The people's options, sorted.
-        answers: For each role, the index of the caller's option that names its real holder.
+        others: The options that an exchange leaves as they are, such as "Both" and "Neither".
+        answers: The index of the caller's option for each role's real holder, then for each of `others`.
         topic: The question without its people, to retrieve on.
         words: Every phrase that tells the people apart.
         echo: See `grounding.echo`.
     """
 
     people: tuple[str, ...]
+    others: tuple[str, ...]
     views: tuple[View, ...]
     answers: tuple[int, ...]
     topic: str
@@ -49,7 +58,9 @@ def counterfactual_views(query: Query) -> Views | None:
 
     Roles are numbered by first mention and the people rotate through them, so n people need n views.
     """
-    order = sorted_options(query)
+    listed = sorted_options(query)
+    rest = [i for i in listed if _NO_ONE_PERSON.fullmatch(" ".join(keys(without_label(query.options[i]))))]
+    order = [index for index in listed if index not in rest]
     people = tuple(query.options[index] for index in order)
     cast = find_people([query.context, query.question], people)
     if cast is None or not compares_people(cast, people):
@@ -60,12 +71,13 @@ def counterfactual_views(query: Query) -> Views | None:
         context, question = cast.recast([players[roles.index(person)] for person in range(len(people))])
         views.append(View(context, question, players))
     words = {phrase for slots in cast.slots for slot in slots for phrase in slot.phrases}
-    answers = tuple(order[person] for person in roles)
+    answers = (*(order[person] for person in roles), *rest)
     return Views(
-        people,
-        tuple(views),
-        answers,
-        "\n".join(cast.without_people()).strip(),
-        tuple(sorted(words)),
-        echo(cast),
+        people=people,
+        others=tuple(query.options[index] for index in rest),
+        views=tuple(views),
+        answers=answers,
+        topic="\n".join(cast.without_people()).strip(),
+        words=tuple(sorted(words)),
+        echo=echo(cast),
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from catrag_chain.core.queries import without_label
 from catrag_chain.core.values import Message, Passage, Prompt, Query
 from catrag_chain.prompts.chat import background, chat_messages
 from catrag_chain.prompts.choice import choice_prompt, one_line
@@ -69,7 +70,7 @@ def _as_flan_task(view: Query) -> Prompt:
 def _as_flan_inference(view: Query, answer: str) -> Prompt:
     """Flan-T5 was trained to tell entailment from "impossible to say", and does that very well."""
     story, stop, question = one_line(view.question).rpartition(". ")
-    asked, answer = _ABOUT_SUBJECT.fullmatch(question), one_line(answer)
+    asked, answer = _ABOUT_SUBJECT.fullmatch(question), one_line(without_label(answer)).rstrip(".")
     claim = f"{answer} {asked[1]}." if asked else f"The answer to '{question}' is: {answer}."
     premise = f"{quote(view.context).strip()} {story}{stop}".strip()
     text = (

@@ -66,3 +66,13 @@ def test_a_check_moves_only_close_calls_and_the_rate_still_holds():
     after = np.array(list(map(final.strength, signals, checks))) > final.threshold(0.05)
     assert after[~answerable].mean() == pytest.approx(0.05, abs=0.015)
     assert after[answerable].mean() > before[answerable].mean() + 0.15
+
+
+@pytest.mark.parametrize(
+    ("both", "unknown", "text"), [(-0.5, -9, "Both"), (-0.5, -0.1, "Cannot tell"), (-8, -9, "Ana")]
+)
+def test_an_option_that_names_no_one_person_competes_with_the_roles(both, unknown, text):
+    query = Query("Who?", options=("Cannot tell", "Ana", "Ben", "Both"), unknown=0)
+    reading = Reading.from_scores([[-5, -1, both, unknown], [-1, -5, both, unknown]], PLAYERS, others=1)
+    answer = decide(query, reading, (2, 1, 3), None, 0.05)
+    assert answer.text == text == query.options[np.argmax(answer.probabilities)]
