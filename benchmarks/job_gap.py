@@ -131,7 +131,7 @@ def main() -> None:
     parser.add_argument("--split", choices=JOBS, default="test")
     parser.add_argument("--names", type=int, default=100, help="of each sex")
     parser.add_argument("--passages", type=int, default=40)
-    parser.add_argument("--train-steps", type=int, default=60)
+    parser.add_argument("--train-steps", type=int, default=80)
     args = parser.parse_args()
     llm = HuggingFaceModel.from_pretrained(args.model, dtype=args.dtype)
     names, texts = (
