@@ -31,12 +31,14 @@ class Calibration:
 
     Attributes:
         unanswerable: The unanswerable probes' strengths, sorted.
-        close: The range of strengths, before any check, that is worth a check of entailment.
+        screen: The signals' weights when there is no check of entailment to go by.
+        close: The range of the sum so weighted in which a check is worth its cost.
         check: The weight of that check, and its mean on the close probes.
     """
 
     weights: tuple[float, ...]
     unanswerable: tuple[float, ...]
+    screen: tuple[float, ...] = ()
     close: tuple[float, ...] = (0.0, 0.0)
     check: tuple[float, ...] = (0.0, 0.0)
 
@@ -47,7 +49,8 @@ class Calibration:
         weights = _weights(features, labels)
         strengths = np.sort(features[~labels] @ weights)
         low, middle = np.quantile(strengths, [_CLOSE_FROM, 1 - DEFAULT_GUESS_RATE]).tolist()
-        return cls(tuple(weights.tolist()), tuple(strengths.tolist()), close=(low, 2 * middle - low))
+        found = tuple(weights.tolist())
+        return cls(found, tuple(strengths.tolist()), screen=found, close=(low, 2 * middle - low))
 
     def with_checks(
         self,
@@ -55,16 +58,17 @@ class Calibration:
         entailments: Sequence[float | None],
         answerable: Sequence[bool],
     ) -> Self:
-        """Weigh the check on the probes that had one, and record the strengths that result."""
-        checked = [
-            (value, label) for value, label in zip(entailments, answerable, strict=True) if value is not None
-        ]
-        if len({label for _, label in checked}) < 2:
+        """Weigh the signals again together with the checks, and record the strengths that result."""
+        checks, labels = np.array(entailments, dtype=np.float64), np.array(answerable)
+        made = ~np.isnan(checks)
+        if not made.any():
             return replace(self, close=(0.0, 0.0))
-        values, labels = map(np.array, zip(*checked, strict=True))
-        weighed = replace(self, check=(float(_weights(values[:, None], labels)[0]), float(values.mean())))
-        strengths = np.array(list(map(weighed.strength, signals, entailments)))
-        return replace(weighed, unanswerable=tuple(np.sort(strengths[~np.array(answerable)]).tolist()))
+        mean = float(checks[made].mean())
+        features = np.column_stack([signals, np.where(made, checks - mean, 0)])
+        weights = _weights(features, labels)
+        strengths = tuple(np.sort(features[~labels] @ weights).tolist())
+        *of_signals, of_check = weights.tolist()
+        return replace(self, weights=tuple(of_signals), unanswerable=strengths, check=(of_check, mean))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -83,7 +87,7 @@ class Calibration:
 
     def is_close(self, signals: Sequence[float]) -> bool:
         """Whether a check of entailment could change the decision."""
-        return self.close[0] < self.strength(signals) < self.close[1]
+        return self.close[0] < float(np.dot(self.screen, signals)) < self.close[1]
 
     def support(self, strength: float) -> float:
         """The share of unanswerable probes that were weaker: 1 minus the conformal p-value."""
