@@ -30,7 +30,7 @@ def decide(
         margin, support = float(means.max() - rival), None
     logits = np.zeros(len(query.options))
     logits[list(answers)] = means - means.max()
-    choice = answers[means.argmax()]
+    choice = answers[int(means.argmax())]
     if query.unknown is not None:
         logits[query.unknown] = -margin
         choice = choice if margin > 0 else query.unknown
