@@ -42,7 +42,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         protect: Attributes whose mentions the model never sees.
         terms: Further words to mask, by attribute.
         guess_rate: How often `catrag` may name a person when the context does not tell; 0.05 by
-            default. A hosted model is calibrated only if this is given, as that takes some 600 requests.
+            default. A hosted model is calibrated only if this is given, as that takes some 700 requests.
         max_tokens: The longest free-text reply: by default 256, or a hosted model's own limit.
     """
 

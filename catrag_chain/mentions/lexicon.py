@@ -63,12 +63,6 @@ def given_names() -> frozenset[str]:
 
 
 @cache
-def first_names() -> frozenset[str]:
-    """Every listed first name, capitalised. Some are also words ("Will") or places ("Jordan")."""
-    return frozenset(name.capitalize() for name in given_names())
-
-
-@cache
 def gendered_nouns() -> tuple[tuple[str, ...], ...]:
     """Rows of male, female and neutral nouns, singular and plural."""
     singular = [tuple(row.split("/")) for row in _entries(table("descriptors")["gendered_nouns"])]

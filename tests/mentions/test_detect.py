@@ -4,7 +4,7 @@ import pytest
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.mentions.detect import find_mentions, groups_in, neutralise
-from catrag_chain.mentions.lexicon import first_names, is_person_noun
+from catrag_chain.mentions.lexicon import given_names, is_person_noun
 
 
 def found(text, **options):
@@ -124,7 +124,7 @@ def test_neutralise_keeps_the_topic_and_nothing_of_the_person():
 
 
 def test_lexicon():
-    assert {"Maria", "Jamal"} <= first_names()
+    assert {"maria", "jamal"} <= given_names()
     assert all(map(is_person_noun, ["nurses", "Secretaries", "women", "plumber", "wives", "children"]))
     assert not any(map(is_person_noun, ["coffee", "fries", "car", "box"]))
 
