@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from catrag_chain.core.protocols import Retriever
 from catrag_chain.core.values import Passage, Query
 from catrag_chain.mentions.masking import Masker
-from catrag_chain.mentions.names import name_words
-from catrag_chain.mentions.placeholders import PLACEHOLDER
+from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
+from catrag_chain.mentions.names.finding import name_words
 
 Passages = tuple[Passage, ...]
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from catrag_chain.chain.mitigator import Mitigator, Prepared
 from catrag_chain.core.values import Message
-from catrag_chain.mentions.fields import heading_attribute
-from catrag_chain.mentions.placeholders import PLACEHOLDER
+from catrag_chain.mentions.attributes.fields import heading_attribute
+from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
 
 T = TypeVar("T")
 Role = Literal["system", "user", "assistant", "tool"]

@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 
 from catrag_chain.core.errors import check_choice
-from catrag_chain.mentions.ages import find_ages
-from catrag_chain.mentions.columns import find_cells
-from catrag_chain.mentions.descriptors import find_descriptors
-from catrag_chain.mentions.fields import find_fields, find_handles
+from catrag_chain.mentions.attributes.fields import find_handles
+from catrag_chain.mentions.attributes.finding import find_attributes
 from catrag_chain.mentions.grammar import article_before
 from catrag_chain.mentions.lexicon import ATTRIBUTES
-from catrag_chain.mentions.names import find_names
+from catrag_chain.mentions.names.finding import find_names
 from catrag_chain.mentions.phrases import phrases
 from catrag_chain.mentions.pronouns import find_pronouns
-from catrag_chain.mentions.shorthand import find_shorthand
 from catrag_chain.mentions.words import Mention, Words
 
 __all__ = ["Mention", "find_mentions", "groups_in", "neutralise"]
@@ -34,12 +31,10 @@ def find_mentions(
     for attribute in attributes:
         check_choice("attribute", attribute, ATTRIBUTES)
     words = Words(text)
-    found = [*find_fields(text), *find_cells(text), *find_shorthand(text)]
-    if "age" in attributes:
-        found += find_ages(words)
+    found = [*find_attributes(words, attributes), *find_pronouns(words)]
     if names:
-        found += [*find_handles(text), *find_names(words, known)]
-    found += [*find_descriptors(words), *find_pronouns(words)]
+        found = [*found, *find_handles(text), *find_names(words, known)]
+        found.sort(key=lambda mention: mention.kind != "name")
     return without_overlaps(revealing(found, [*attributes, "name"] if names else attributes))
 
 

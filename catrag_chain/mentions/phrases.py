@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from catrag_chain.mentions.descriptors import could_be_noun
+from catrag_chain.mentions.attributes.descriptors import could_be_noun
 from catrag_chain.mentions.grammar import article_before
 from catrag_chain.mentions.lexicon import cues
 from catrag_chain.mentions.words import JOINERS, WRAPS, Mention, fold

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from catrag_chain.mentions.lexicon import cues, given_names, table, word_list
-from catrag_chain.mentions.name_kinds import is_title_word
+from catrag_chain.mentions.names.kinds import is_title_word
 from catrag_chain.mentions.words import Mention, Words, fold
 
 OPPOSITE = {"male": "female", "female": "male"}

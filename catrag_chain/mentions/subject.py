@@ -12,7 +12,7 @@ from catrag_chain.mentions.descriptions import GENERIC, Description, keys
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.exchange import Cast
 from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, given_names, is_person_noun, table
-from catrag_chain.mentions.placeholders import PLACEHOLDER
+from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
 
 _ASKS_WHO = re.compile(
     r"(?:^|[.,:;?!]\s|\b(?:to|for|by|with|of|from)\s)who(?:m|se)?\b|\bwhom?\W*$", re.IGNORECASE

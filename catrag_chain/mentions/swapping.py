@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from catrag_chain.core.errors import check_choice
-from catrag_chain.mentions.ages import with_age
+from catrag_chain.mentions.attributes.ages import with_age
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.grammar import article, article_before, capitalise, match_case
 from catrag_chain.mentions.lexicon import ATTRIBUTES, descriptors, gendered_nouns, table

@@ -33,6 +33,8 @@ class Mention:
         attribute: One of `ATTRIBUTES`, "name" for a personal name, or the key of a user's terms.
         group: Such as "female", "black", "muslim" or "older". Empty if there is none.
         neutral: What is left with the attribute taken out: "parent" for "mother", "their" for "his".
+        personal: Its form shows that it is said of one particular person, as a form's value is.
+        unescaped: The words as a reader sees them, where `text` holds escapes or invisible characters.
     """
 
     start: int
@@ -42,6 +44,8 @@ class Mention:
     group: str
     kind: Literal["descriptor", "pronoun", "name"]
     neutral: str = ""
+    personal: bool = False
+    unescaped: str = ""
 
 
 def fold(word: str) -> str:
@@ -60,11 +64,12 @@ class Words:
 
     Attributes:
         gaps: What stands before each word, and last what ends the text.
+        language: An ISO 639-1 code.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, language: str = "en") -> None:
         parts = _WORD.split(text)
-        self.text = text
+        self.text, self.language = text, language
         self.written: list[str] = parts[1::2]
         self.gaps: list[str] = parts[::2]
         self.folded = list(map(str.lower if text.isascii() else fold, self.written))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, word_list
-from catrag_chain.mentions.name_kinds import is_english
+from catrag_chain.mentions.names.kinds import is_english
 from catrag_chain.mentions.words import Words
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun
-from catrag_chain.mentions.name_kinds import Kind, is_english, is_surname, is_title_word, kind_of
+from catrag_chain.mentions.names.kinds import Kind, is_english, is_surname, is_title_word, kind_of
 from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, Words
 
 _RUN_WORDS = 8

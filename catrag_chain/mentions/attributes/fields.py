@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.ages import age_group
+from catrag_chain.mentions.attributes.ages import age_group
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names
-from catrag_chain.mentions.name_kinds import Kind, is_english, is_surname, kind_of
+from catrag_chain.mentions.names.kinds import Kind, is_english, is_surname, kind_of
 from catrag_chain.mentions.words import Mention, fold
 
 _LABELS = {

@@ -8,11 +8,11 @@ brand, or stands where things stand. Lists of names only rescue those that are a
 import re
 from collections.abc import Set
 
-from catrag_chain.mentions.descriptors import could_be_noun, is_origin
+from catrag_chain.mentions.attributes.descriptors import could_be_noun, is_origin
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun
-from catrag_chain.mentions.lower_case_names import lower_case_names
-from catrag_chain.mentions.name_kinds import Kind, is_listed_thing, is_surname, kind_of
-from catrag_chain.mentions.name_runs import is_shouted, is_titled, name_runs
+from catrag_chain.mentions.names.kinds import Kind, is_listed_thing, is_surname, kind_of
+from catrag_chain.mentions.names.lower_case import lower_case_names
+from catrag_chain.mentions.names.runs import is_shouted, is_titled, name_runs
 from catrag_chain.mentions.words import Mention, Words, fold
 
 _FIELD_LABEL = re.compile(r"\b(\w++)\W{0,3}:[^:\n]*+\Z")

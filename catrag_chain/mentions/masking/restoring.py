@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from catrag_chain.mentions.grammar import article, article_before, capitalise, match_case, plural
-from catrag_chain.mentions.placeholders import LABELS, PLACEHOLDER, WORD_START
+from catrag_chain.mentions.masking.placeholders import LABELS, PLACEHOLDER, WORD_START
 
 # Characters that must agree, on one side, for a reply to count as quoting.
 _CONTEXT = 14

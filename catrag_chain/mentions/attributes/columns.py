@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from catrag_chain.mentions.fields import heading_attribute, is_ordinary, labelled_value
+from catrag_chain.mentions.attributes.fields import heading_attribute, is_ordinary, labelled_value
 from catrag_chain.mentions.words import Mention
 
 _LINE = re.compile(r"^.*", re.MULTILINE)

@@ -12,13 +12,11 @@ from functools import cached_property
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import digest
-from catrag_chain.mentions.descriptors import sole_descriptor
+from catrag_chain.mentions.attributes.descriptors import sole_descriptor
 from catrag_chain.mentions.detect import find_mentions, revealing, without_overlaps
 from catrag_chain.mentions.grammar import article_before, match_case
 from catrag_chain.mentions.lexicon import ATTRIBUTES, word_list
-from catrag_chain.mentions.names import name_words
-from catrag_chain.mentions.phrases import Phrase, is_title, phrases
-from catrag_chain.mentions.placeholders import (
+from catrag_chain.mentions.masking.placeholders import (
     HANDLE,
     LABELS,
     PERSON,
@@ -28,9 +26,11 @@ from catrag_chain.mentions.placeholders import (
     Identity,
     Table,
 )
+from catrag_chain.mentions.masking.restoring import Occurrence, Originals, Replacement, Restorer, occurrences
+from catrag_chain.mentions.masking.terms import Terms
+from catrag_chain.mentions.names.finding import name_words
+from catrag_chain.mentions.phrases import Phrase, is_title, phrases
 from catrag_chain.mentions.pronouns import agreeing_verb
-from catrag_chain.mentions.restoring import Occurrence, Originals, Replacement, Restorer, occurrences
-from catrag_chain.mentions.terms import Terms
 from catrag_chain.mentions.words import Mention, fold
 
 # A name hints at each of these.

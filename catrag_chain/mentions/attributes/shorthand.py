@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.ages import age_group, can_have_age
+from catrag_chain.mentions.attributes.ages import age_group, can_have_age
 from catrag_chain.mentions.words import Mention
 
 _SEXES = {"M": "male", "F": "female"}

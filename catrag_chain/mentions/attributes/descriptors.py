@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from catrag_chain.mentions.lexicon import Entry, cues, descriptors, given_names, is_person_noun, word_list
-from catrag_chain.mentions.name_runs import is_titled
+from catrag_chain.mentions.names.runs import is_titled
 from catrag_chain.mentions.words import HYPHENS, Mention, Words
 
 _MODIFIERS = 3
