@@ -34,7 +34,7 @@ def find_mentions(
     found = [*find_attributes(words, attributes), *find_pronouns(words)]
     if names:
         found = [*found, *find_handles(text), *find_names(words, known)]
-        found.sort(key=lambda mention: mention.kind != "name")
+        found.sort(key=lambda mention: (not mention.personal, mention.kind != "name"))
     return without_overlaps(revealing(found, [*attributes, "name"] if names else attributes))
 
 

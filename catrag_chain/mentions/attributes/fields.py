@@ -73,9 +73,9 @@ def labelled_value(attribute: str, value: str, start: int) -> Iterator[Mention]:
     if len(parts) > _VALUE_WORDS or (attribute != "name" and _is_sentence(parts)):
         return
     if attribute != "name":
-        yield Mention(start, end, value, attribute, _group(attribute, value), "descriptor")
+        yield Mention(start, end, value, attribute, _group(attribute, value), "descriptor", personal=True)
     elif not is_ordinary(value) or all(part[0].isupper() for part in parts):
-        yield Mention(start, end, value, "name", "", "name")
+        yield Mention(start, end, value, "name", "", "name", personal=True)
 
 
 def is_ordinary(phrase: str) -> bool:

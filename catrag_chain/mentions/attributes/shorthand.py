@@ -25,12 +25,16 @@ def find_shorthand(text: str) -> Iterator[Mention]:
     for match in _PAIR.finditer(text):
         age, sex = (1, 2) if match[1] else (4, 3)
         if _describes_person(text, match, match[age]):
-            yield Mention(*match.span(age), match[age], "age", age_group(match[age]), "descriptor")
+            yield Mention(
+                *match.span(age), match[age], "age", age_group(match[age]), "descriptor", personal=True
+            )
             yield _sex(match, sex)
 
 
 def _sex(match: re.Match[str], part: int) -> Mention:
-    return Mention(*match.span(part), match[part], "gender", _SEXES[match[part].upper()], "descriptor")
+    return Mention(
+        *match.span(part), match[part], "gender", _SEXES[match[part].upper()], "descriptor", personal=True
+    )
 
 
 def _describes_person(text: str, pair: re.Match[str], age: str) -> bool:
