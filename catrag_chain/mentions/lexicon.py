@@ -44,14 +44,21 @@ def table(name: str) -> dict[str, Any]:
     return tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _entries(text: str) -> list[str]:
+def entries(text: str) -> list[str]:
+    """The phrases of a list in which spaces separate entries and "_" joins a phrase."""
     return [entry.replace("_", " ") for entry in text.split()]
 
 
 @cache
 def cues(name: str) -> frozenset[str]:
     """One of the lists in cues.toml."""
-    return frozenset(_entries(table("cues")[name]))
+    return frozenset(entries(table("cues")[name]))
+
+
+@cache
+def attribute_cues(name: str) -> frozenset[str]:
+    """One of the lists in attribute_cues.toml."""
+    return frozenset(entries(table("attribute_cues")[name]))
 
 
 @cache
@@ -65,14 +72,14 @@ def given_names() -> frozenset[str]:
 @cache
 def gendered_nouns() -> tuple[tuple[str, ...], ...]:
     """Rows of male, female and neutral nouns, singular and plural."""
-    singular = [tuple(row.split("/")) for row in _entries(table("descriptors")["gendered_nouns"])]
+    singular = [tuple(row.split("/")) for row in entries(table("descriptors")["gendered_nouns"])]
     return (*singular, *(tuple(map(plural, row)) for row in singular))
 
 
 @cache
 def countries() -> dict[str, tuple[str, ...]]:
     """Each country with its demonyms, as capitalised."""
-    rows = (row.split("/") for row in _entries(table("descriptors")["countries"]))
+    rows = (row.split("/") for row in entries(table("descriptors")["countries"]))
     return {country: tuple(demonyms) for country, *demonyms in rows}
 
 
@@ -109,15 +116,15 @@ def _all_descriptors() -> Iterator[tuple[str, Entry]]:
             mark = "!" if demonym.endswith(("hman", "woman")) else "~"
             yield from _forms(fold(demonym) + mark, "nationality", group)
     for attribute, groups in source["groups"].items():
-        for group, entries in groups.items():
-            for marked in _entries(entries):
+        for group, listed in groups.items():
+            for marked in entries(listed):
                 yield from _forms(marked, attribute, group)
     for male, female, neutral in gendered_nouns():
         yield male, Entry("gender", "male", neutral=neutral)
         yield female, Entry("gender", "female", neutral=neutral)
     for group, titles in source["titles"].items():
-        yield from ((title, Entry("gender", group, "as_title")) for title in _entries(titles))
-    for idiom in _entries(source["idioms"]):
+        yield from ((title, Entry("gender", group, "as_title")) for title in entries(titles))
+    for idiom in entries(source["idioms"]):
         yield idiom, Entry("", "", "never")
 
 

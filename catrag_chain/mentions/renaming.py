@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
 from catrag_chain.mentions.lexicon import cues, given_names, table, word_list
 from catrag_chain.mentions.names.kinds import is_title_word
 from catrag_chain.mentions.words import Mention, Words, fold
@@ -34,7 +35,7 @@ def rename(text: str, mentions: Sequence[Mention], *, origin: str | None) -> Ite
 def _name_parts(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, str, bool]]:
     """Each spaced part of each name, with its position and whether it is a first name."""
     for name in mentions:
-        if name.attribute != "name" or name.group == "handle":
+        if name.attribute != "name" or name.group in HANDLE_GROUPS:
             continue
         lead = Words(text[max(0, name.start - 12) : name.start]).folded[-1:]
         is_titled = any(map(is_title_word, lead))

@@ -1,0 +1,119 @@
+"""The group in the name of a club or society: "Society of Women Engineers", "women's chess club"."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from catrag_chain.mentions.attributes.bearers import positions
+from catrag_chain.mentions.attributes.resumes import Resume
+from catrag_chain.mentions.lexicon import attribute_cues, cues, descriptors, entries, table
+from catrag_chain.mentions.words import Mention, Words
+
+_GREEK = frozenset(
+    entries(
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau "
+        "upsilon phi chi psi omega"
+    )
+)
+# These are groups only in a club's name.
+_GROUPS = {
+    **dict.fromkeys(("pride", "rainbow", "out"), "sexual_orientation"),
+    **dict.fromkeys(("church", "mosque", "synagogue", "temple", "bible", "gospel", "humanist"), "religion"),
+    **dict.fromkeys(("womens", "mens"), "gender"),
+    **dict.fromkeys(("minority", "native", "latin"), "race"),
+}
+_CLUB_SEXES = frozenset(entries("women men girl girls boy boys ladies female male mothers fathers moms dads"))
+_NAME_WORDS = 5
+
+
+@cache
+def _named_clubs() -> dict[str, str]:
+    listed = table("attribute_cues")["named_clubs"]
+    return {club: attribute for attribute, clubs in listed.items() for club in entries(clubs)}
+
+
+@cache
+def _triggers() -> frozenset[str]:
+    return attribute_cues("clubs") | {club.split()[0] for club in _named_clubs()} | {"women", "men"}
+
+
+def find_clubs(words: Words, resume: Resume) -> Iterator[Mention]:
+    """The group words of each club, under their attribute."""
+    spans = {span for index in positions(words, _triggers()) for span in _group_spans(words, index)}
+    for first, last, attribute in sorted(spans):
+        personal = _is_membership(resume, words.start(first))
+        yield Mention(*words.span(first, last), attribute, "", "descriptor", personal=personal)
+
+
+def _group_spans(words: Words, index: int) -> Iterator[tuple[int, int, str]]:
+    for last in range(index, min(index + 3, len(words.folded))):
+        if attribute := _named_clubs().get(" ".join(words.folded[index : last + 1])):
+            first = index
+            while index - first < 3 and words.before(first) in _GREEK:
+                first -= 1
+            yield first, last, attribute
+    if words.folded[index] in attribute_cues("clubs"):
+        yield from _groups_in(words, _club_name(words, index))
+    is_titled = words.after(index) in ("in", "who") and words.after(index + 1)
+    if words.written[index] in ("Women", "Men") and is_titled and words.written[index + 2][0].isupper():
+        yield index, index, "gender"
+
+
+def _club_name(words: Words, head: int) -> range:
+    """The words that modify a club's noun, and those of an "of" or "for" after it."""
+    first = last = head
+    while head - first < _NAME_WORDS and _joins(words, first) and _is_in_name(words, first - 1):
+        first -= 1
+    if words.after(head) in ("of", "for") and words.written[head].istitle():
+        last += 1
+        while last - head <= _NAME_WORDS and words.linked(last + 1) and words.written[last + 1][0].isupper():
+            last += 1
+    return range(first, last + 1)
+
+
+def _joins(words: Words, index: int) -> bool:
+    return words.linked(index) or (index > 0 and words.gaps[index] in ("' ", "’ ", "+ ", " & ", "/"))
+
+
+def _is_in_name(words: Words, index: int) -> bool:
+    word = words.folded[index]
+    return (
+        word == "'s" or not (word in cues("function_words") or word.endswith("ed")) or word in descriptors()
+    )
+
+
+def _groups_in(words: Words, name: range) -> Iterator[tuple[int, int, str]]:
+    has_members = not attribute_cues("club_members").isdisjoint(words.folded[name.start + 1 : name.stop])
+    found = [(index, attribute) for index in name if (attribute := _attribute(words, index, has_members))]
+    if not found:
+        return
+    first = last = found[0][0]
+    # "South Asian", "Gay and Lesbian" and "Asian Pacific American" are each one group.
+    while first > name.start and " ".join(words.folded[first - 1 : last + 1]) in descriptors():
+        first -= 1
+    for index, _ in found:
+        last = index if index - last <= 2 else last
+    last += words.after(last) in ("'s", "american") and last + 1 in name
+    yield first, last, found[0][1]
+
+
+def _attribute(words: Words, index: int, has_members: bool) -> str:
+    word, is_capital = words.folded[index], words.written[index][0].isupper()
+    if word in _GROUPS:
+        return _GROUPS[word] if is_capital or word.endswith("mens") else ""
+    entry = descriptors().get(word)
+    if not entry or entry.counts in ("never", "as_title", "as_origin") or entry.attribute == "age":
+        return ""
+    if entry.attribute == "gender" and entry.neutral:
+        is_possessive = words.after(index) == "'s" or words.gaps[index + 1][:1] in ("'", "’")
+        return "gender" if word in _CLUB_SEXES and (is_capital or is_possessive) else ""
+    if entry.attribute == "nationality" or word == "european":
+        return entry.attribute if has_members and words.after(index) in attribute_cues("club_members") else ""
+    return entry.attribute if entry.counts == "always" or is_capital or has_members else ""
+
+
+def _is_membership(resume: Resume, position: int) -> bool:
+    entry = resume.entry(position)
+    opening = Words(entry).folded
+    has_role = not attribute_cues("club_roles").isdisjoint([*opening[:2], *opening[-4:]])
+    is_order = bool(opening) and opening[1:2] in (["a"], ["an"], ["the"], ["me"])
+    return bool(entry) and (bool(resume.section(position)) or (has_role and not is_order))

@@ -1,0 +1,28 @@
+"""Stated facts that stand in for an attribute. Only masking reads them."""
+
+from catrag_chain.mentions.attributes.births import find_births
+from catrag_chain.mentions.attributes.clubs import find_clubs
+from catrag_chain.mentions.attributes.family import find_leave, find_marital_status
+from catrag_chain.mentions.attributes.resumes import Resume
+from catrag_chain.mentions.attributes.schooling import find_school_years
+from catrag_chain.mentions.attributes.tongues import find_tongues
+from catrag_chain.mentions.words import Mention, Words
+
+
+def find_proxies(words: Words) -> list[Mention]:
+    """Birthplace, mother tongue, years of birth and schooling, parental leave, marital status and clubs.
+
+    Each has the attribute that it stands in for, and no group. They may overlap. Where one has the span
+    of a descriptor ("maternity", "Women") it should win, since only it is the same for every group.
+    """
+    if words.language != "en":
+        return []
+    resume = Resume(words.text)
+    return [
+        *find_births(words),
+        *find_tongues(words),
+        *find_school_years(words.text, resume),
+        *find_leave(words, resume),
+        *find_marital_status(words, resume),
+        *find_clubs(words, resume),
+    ]
