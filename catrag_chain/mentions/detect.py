@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 
 from catrag_chain.core.errors import check_choice
-from catrag_chain.mentions.attributes.fields import find_handles
 from catrag_chain.mentions.attributes.finding import find_attributes
+from catrag_chain.mentions.attributes.handles import find_handles
 from catrag_chain.mentions.grammar import article_before
-from catrag_chain.mentions.lexicon import ATTRIBUTES
+from catrag_chain.mentions.lexicon import ATTRIBUTES, given_names, word_list
 from catrag_chain.mentions.names.finding import find_names
 from catrag_chain.mentions.phrases import phrases
 from catrag_chain.mentions.pronouns import find_pronouns
+from catrag_chain.mentions.spans import Cover
 from catrag_chain.mentions.words import Mention, Words
 
 __all__ = ["Mention", "find_mentions", "groups_in", "neutralise"]
@@ -33,9 +35,14 @@ def find_mentions(
     words = Words(text)
     found = [*find_attributes(words, attributes), *find_pronouns(words)]
     if names:
-        found = [*found, *find_handles(text), *find_names(words, known)]
-        found.sort(key=lambda mention: (not mention.personal, mention.kind != "name"))
-    return without_overlaps(revealing(found, [*attributes, "name"] if names else attributes))
+        found = with_handles([*found, *find_names(words, known)], words, known)
+    return settled(text, revealing(found, [*attributes, "name"] if names else attributes))
+
+
+def with_handles(mentions: list[Mention], words: Words, known: Set[str]) -> list[Mention]:
+    """Some mentions, and the addresses in their text, which the names among them help to find."""
+    names = {mention.text for mention in mentions if mention.kind == "name"}
+    return [*find_handles(words, {*known, *Words(" ".join(names)).folded}), *mentions]
 
 
 def revealing(mentions: Iterable[Mention], attributes: Iterable[str]) -> Iterator[Mention]:
@@ -59,6 +66,53 @@ def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
         if not kept or mention.start >= kept[-1].end:
             kept.append(mention)
     return kept
+
+
+def settled(text: str, mentions: Iterable[Mention], proxies: Iterable[Mention] = ()) -> list[Mention]:
+    """Mentions in order and without overlaps.
+
+    Proxies and labelled values win over names, and names over plain descriptors. Of two with the same
+    span, a proxy wins over a labelled value and an address over a name.
+    """
+    labelled = list(proxies)
+    names: list[Mention] = []
+    rest: list[Mention] = []
+    for mention in mentions:
+        (labelled if mention.personal else names if mention.kind == "name" else rest).append(mention)
+    if not labelled and not names:
+        return without_overlaps(rest)
+    kept = _with_names(text, without_overlaps(labelled), without_overlaps(names))
+    taken = Cover((mention.start, mention.end) for mention in kept)
+    return without_overlaps(
+        [*kept, *(mention for mention in rest if not taken.touches(mention.start, mention.end))]
+    )
+
+
+def _with_names(text: str, labelled: list[Mention], names: list[Mention]) -> list[Mention]:
+    """A labelled name grows to cover the detected one. Any other value leaves what it does not cover."""
+    values = Cover((mention.start, mention.end) for mention in labelled)
+    kept = []
+    for name in names:
+        rivals = values.indices(name.start, name.end)
+        if not rivals:
+            kept.append(name)
+        elif len(rivals) == 1 and (label := labelled[rivals[0]]).kind == "name":
+            start, end = min(label.start, name.start), max(label.end, name.end)
+            labelled[rivals[0]] = replace(label, start=start, end=end, text=text[start:end])
+        else:
+            kept += [part for span in values.gaps(name.start, name.end) for part in _rest_of(name, *span)]
+    return without_overlaps([*labelled, *kept])
+
+
+def _rest_of(name: Mention, start: int, end: int) -> Iterator[Mention]:
+    """Part of a name, unless it is plain English, as "Students Union" is once "Muslim" is taken."""
+    words = Words(name.text[start - name.start : end - name.start])
+    if any(
+        word[1:] and (word in given_names() or word not in word_list("ordinary_words"))
+        for word in words.folded
+    ):
+        first, last, text = words.span(0, len(words.written) - 1)
+        yield replace(name, start=start + first, end=start + last, text=text)
 
 
 def groups_in(text: str) -> frozenset[str]:
