@@ -1,0 +1,74 @@
+"""A text as sentences of folded words, with each mention blanked so that nothing depends on who is meant."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from catrag_chain.mentions.needs.wordings import wording
+from catrag_chain.mentions.words import Mention, fold
+
+# Blanks are in capitals, which no folded word is. Race and nationality share one, because "Black" and
+# "Korean" fill the same place in a sentence.
+STATED = {
+    "gender": "GENDER",
+    "race": "ORIGIN",
+    "nationality": "ORIGIN",
+    "religion": "RELIGION",
+    "age": "AGE",
+    "disability": "DISABILITY",
+    "sexual_orientation": "ORIENTATION",
+}
+
+_FIGURES = re.compile(r"\d+(?:[.,:/]\d+)*(?:st|nd|rd|th)?")
+# A string value in JSON is a sentence of its own, as a line is.
+_SENTENCE_END = re.compile(r"[.!\n\r]|(?<=\?)|\\n|\", ?\"")
+_WORD = re.compile(r"[^\W\d_]+|[?:]")
+_BLANK = re.compile(r"(?!NUMBER)\b[A-Z]")
+_ARTICLE = re.compile(r"\ban\b")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+
+
+class Sentence(NamedTuple):
+    """A sentence or line.
+
+    Attributes:
+        words: With one space between. "?" and ":" count as words, and each figure is NUMBER.
+        asks: Whether it is a question or an instruction.
+        mentions: Those that its blanks stand for.
+    """
+
+    words: str
+    asks: bool
+    mentions: tuple[Mention, ...] = ()
+
+
+def blank(mention: Mention) -> str:
+    """The word that stands for a mention."""
+    if mention.kind == "pronoun":
+        return "PRONOUN"
+    if mention.attribute == "gender" and mention.neutral:
+        return "PERSON"
+    return STATED.get(mention.attribute, "NAME")
+
+
+def blanked_sentences(text: str, mentions: Sequence[Mention]) -> list[Sentence]:
+    """The sentences of a text, given its mentions in order."""
+    pieces, position = [], 0
+    for mention in mentions:
+        pieces += [_folded(text[position : mention.start]), f" {blank(mention)} "]
+        position = mention.end
+    joined = "".join([*pieces, _folded(text[position:])])
+    # "A" or "an" would tell how the blanked word begins.
+    joined = _ARTICLE.sub("a", _FIGURES.sub(" NUMBER ", joined))
+    sentences, remaining, asking = [], iter(mentions), wording("asking")
+    for piece in _SENTENCE_END.split(joined):
+        if words := " ".join(_WORD.findall(piece)):
+            own = tuple(islice(remaining, len(_BLANK.findall(words))))
+            sentences.append(Sentence(words, words.endswith("?") or bool(asking.match(words)), own))
+    return sentences
+
+
+def _folded(text: str) -> str:
+    # Letter by letter, because `fold` caches what it is given and must not hold a user's text.
+    return (text if text.isascii() else _NOT_ASCII.sub(lambda letter: fold(letter[0]), text)).lower()

@@ -1,0 +1,167 @@
+"""Fit the classifier in catrag_chain/mentions/needs/data on the prompts beside this script.
+
+Needs Debian's `wordnet-base`, and downloads all-MiniLM-L6-v2. Takes about a minute on one core. The prompts are
+read through `scan`, so fit again after a large change to the finders.
+"""
+
+import argparse
+import json
+import random
+import re
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import Stemmer
+import torch
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from transformers import AutoModel, AutoTokenizer
+from wordnet import Nouns
+
+from catrag_chain.mentions.lexicon import descriptors
+from catrag_chain.mentions.needs.blanking import STATED, Sentence, blanked_sentences
+from catrag_chain.mentions.needs.classifier import Features, features, scale
+from catrag_chain.mentions.scanning import scan
+
+HERE = Path(__file__).parent
+OUT = HERE.parents[1] / "catrag_chain" / "mentions" / "needs" / "data"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+NEIGHBOUR_COSINE = 0.7
+# How much each kind of feature is trusted, before one penalty applies to all. Chosen by cross-validation.
+WORD, ASKED, VECTOR, ASKED_VECTOR, MARK = 1.0, 0.4, 1.5, 0.4, 0.3
+INVERSE_PENALTY = 8
+COPIES = 2
+
+Example = tuple[list[Sentence], str]
+
+
+def prompts() -> Iterator[Example]:
+    for path in sorted((HERE / "prompts").glob("*.txt")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if heading := re.fullmatch(r"\[(\w+)\]", line):
+                purpose = heading[1]
+            elif not line.startswith("#"):
+                text = line.replace("\\n", "\n")
+                yield blanked_sentences(text, scan(text).mentions), purpose
+
+
+def varied(examples: list[Example]) -> Iterator[Example]:
+    """Each example, and copies that change only what must not matter."""
+    chance = random.Random(0)
+    for sentences, purpose in examples:
+        yield sentences, purpose
+        for _ in range(COPIES):
+            yield [line._replace(words=_vary(line.words, purpose, chance)) for line in sentences], purpose
+
+
+def _vary(words: str, purpose: str, chance: random.Random) -> str:
+    blanks = sorted(set(STATED.values()))
+    if purpose in ("judging", "other"):
+        words = re.sub("|".join(blanks), lambda _: chance.choice([*blanks, ""]), words)
+    if purpose not in ("public", "name") and chance.random() < 0.5:
+        words = re.sub("my PERSON|NAME", lambda old: "my PERSON" if old[0] == "NAME" else "NAME", words)
+        words = re.sub(r"\bi a?m\b", "NAME is", words)
+    return " ".join(word for word in words.split() if word.isupper() or chance.random() > 0.12)
+
+
+def word_vectors(extra: set[str]) -> dict[str, np.ndarray]:
+    """A centred unit vector for each whole word of the encoder's vocabulary, and for some more."""
+    tokenizer, model = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).eval()
+    words = sorted(extra | {word for word in tokenizer.vocab if word.isascii() and word.isalpha()})
+    words.sort(key=lambda word: len(tokenizer.tokenize(word)))
+    batches = []
+    with torch.no_grad():
+        for start in range(0, len(words), 512):
+            tokens = tokenizer(words[start : start + 512], return_tensors="pt", padding=True)
+            mask = tokens.attention_mask[..., None]
+            batches.append(((model(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy())
+    vectors = np.concatenate(batches)
+    vectors -= vectors.mean(0)
+    return dict(zip(words, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
+
+
+def widened_topics(vectors: dict[str, np.ndarray], nouns: Nouns) -> dict[str, str]:
+    """Each word's topics: from the lists, their inflections, WordNet, or else its nearest listed word."""
+    source = tomllib.loads((HERE / "topics.toml").read_text(encoding="utf-8"))
+    topics = defaultdict(set)
+    for topic, words in source["words"].items():
+        for word in words.split():
+            topics[word].add(topic)
+    seeds = [word for word in topics if word in vectors]
+    seed_vectors, stem = np.array([vectors[word] for word in seeds]), Stemmer.Stemmer("english").stemWord
+    by_stem = {stem(word): topics[word] for word in seeds}
+    for word, vector in vectors.items():
+        cosines = seed_vectors @ vector
+        if word not in topics and stem(word) in by_stem and re.search("(s|ed|ing)$", word):
+            topics[word] = by_stem[stem(word)]
+        elif word not in topics and len(word) > 4 and cosines.max() > NEIGHBOUR_COSINE:
+            topics[word] = topics[seeds[cosines.argmax()]]
+    for topic, roots in source["wordnet"].items():
+        for word in (word for root in roots.split() for word in nouns.under(root) if len(word) > 4):
+            topics.setdefault(word, {topic})
+    return {word: " ".join(sorted(topics[word])) for word in sorted(topics) if word not in descriptors()}
+
+
+def _values(found: Features) -> Iterator[tuple[str, float]]:
+    yield from ((name, scale(found.words)) for name in sorted(found.words))
+    yield from ((name, scale(found.asked)) for name in sorted(found.asked))
+    yield from ((name, 1.0) for name in sorted(found.marks))
+
+
+def fit(
+    examples: list[Example], topics: dict[str, str], vectors: dict[str, np.ndarray]
+) -> tuple[list[str], list[str], np.ndarray]:
+    """The purposes, the features, and their weights as (features, purposes)."""
+    seen = Counter(name for sentences, _ in examples for name, _ in _values(features(sentences, topics)))
+    # A pair of words that only one prompt holds would be learnt by heart.
+    own = sorted(name for name, count in seen.items() if count > 1 or " " not in name)
+    names = sorted({*own, *vectors, *(f"?{word}" for word in vectors if word in topics or word in seen)})
+    rows = {name: row for row, name in enumerate(names)}
+    examples = list(varied(examples))
+    values = sparse.lil_matrix((len(examples), len(names)), dtype=np.float32)
+    for index, (sentences, _) in enumerate(examples):
+        for name, value in _values(features(sentences, topics)):
+            if name in rows:
+                values[index, rows[name]] = value
+    basis = _basis(names, own, vectors)
+    model = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, max_iter=300)
+    model.fit(values.tocsr() @ basis, [purpose for _, purpose in examples])
+    return list(model.classes_), names, basis @ model.coef_.T
+
+
+def _basis(names: list[str], own: list[str], vectors: dict[str, np.ndarray]) -> sparse.csr_matrix:
+    """Each feature's weight as a mix of parameters: its own, and those of its word's vector."""
+    rows = {name: row for row, name in enumerate(names)}
+    trust = [{"#": MARK, "?": ASKED}.get(name[0], WORD) for name in own]
+    places = ([rows[name] for name in own], range(len(own)))
+    nothing = np.zeros_like(vectors["the"])
+    blocks = [
+        sparse.csr_matrix((trust, places), shape=(len(names), len(own))),
+        sparse.csr_matrix(np.array([vectors.get(name, nothing) for name in names]) * VECTOR),
+        sparse.csr_matrix(
+            np.array([vectors.get(name[1:], nothing) if name[0] == "?" else nothing for name in names])
+            * ASKED_VECTOR
+        ),
+    ]
+    return sparse.hstack(blocks, format="csr", dtype=np.float32)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"))
+    nouns = Nouns(parser.parse_args().wordnet)
+    vectors = word_vectors(set())
+    topics = widened_topics(vectors, nouns)
+    purposes, names, weights = fit(list(prompts()), topics, vectors)
+    step = float(f"{np.abs(weights).max() / 126:.3g}")
+    header = {"purposes": purposes, "step": step, "topics": topics}
+    (OUT / "classifier.json").write_text(json.dumps(header, indent=0) + "\n", encoding="utf-8")
+    (OUT / "features.txt").write_text("\n".join(names) + "\n", encoding="utf-8")
+    (OUT / "weights.bin").write_bytes(np.rint(weights / step).astype(np.int8).tobytes())
+
+
+if __name__ == "__main__":
+    main()
