@@ -49,7 +49,7 @@ _SNIPPET = any_of(
         rf"(?P<target>[A-Za-z_][\w.]{{0,80}}+ :?= (?:new |await )?|@)?(?P<call>{_CALL})",
     ),
 )
-_IDENTIFIER = re.compile(r"^[a-z]\w*[A-Z]|_|\w\w\.[A-Za-z]\w\w")
+_IDENTIFIER = re.compile(r"^[a-z]\w*[A-Z]|_|\w\w\.[a-z]\w\w|(?:^[a-z]\w|\w{5})\.[A-Z]")
 _PLAIN_WORDS = re.compile(r"[^\W_]++(?:[ ,.:'’-]++[^\W_]++)*+[.?!]?")
 
 _CAPITALISED = r"[^\W\d_a-z][^\W\d_A-Z]++"
@@ -125,6 +125,9 @@ def _blocks(text: str, start: int, end: int) -> Iterator[Span]:
             if has_code:
                 yield first, last
             first, has_code = line.end(), False
+        elif has_code and line[0].startswith(('"""', "'''")) and text.endswith("\n\n", 0, line.start()):
+            # With no code after it, this is a text that a prompt quotes.
+            continue
         elif written := line[0].rstrip():
             has_code, last = has_code or kind is Line.CODE, line.start() + len(written)
         elif first == line.start():

@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
+from catrag_chain.mentions.lexicon import word_list
 from catrag_chain.mentions.markup import formatting_edits
 from catrag_chain.mentions.spans import Span
 
@@ -29,6 +30,7 @@ _PATH = re.compile(
     rf"(?![nrt](?![a-z]))(?=[\w-]{{1,60}}+{_EXTENSION}))"
 )
 _BACKSLASHES = re.compile(r"\\++")
+_OPENS_AS_ESCAPE = re.compile(r"[nrt][a-z]*+")
 _CONTROL = re.compile(r"""(?<!\\)\\++([nrt"'/]|f(?![a-z]))""")
 # After a digit or a space, "%" is a percentage or a remainder.
 _PERCENT = re.compile(
@@ -125,7 +127,11 @@ def _character(escape: re.Match[str]) -> str:
 
 def _path_edits(text: str) -> Iterator[_Edit]:
     for path in _PATH.finditer(text):
-        yield from ((*separator.span(), "/") for separator in _BACKSLASHES.finditer(text, *path.span()))
+        for separator in _BACKSLASHES.finditer(text, *path.span()):
+            # With no root to go by, "docs\notes.txt" is a path and "see\nmaria.pdf" two lines.
+            ambiguous = None if path["rooted"] else _OPENS_AS_ESCAPE.match(text, separator.end())
+            if not ambiguous or ambiguous[0] in word_list("ordinary_words"):
+                yield *separator.span(), "/"
 
 
 def _referent(reference: re.Match[str]) -> str:

@@ -4,6 +4,7 @@ Names say nothing of the language around them, so capitalised words are not weig
 sentence's first. Text stays English unless its other words show otherwise.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -19,6 +20,7 @@ COVERED = ("en", "de", "es")
 _SHOWS = 0.5
 _OWN_LANGUAGE = 4.0
 _UNLISTED_WORDS = 8
+_ITEM = re.compile(r"[\W\d]*+[^\W\d]{1,12}+(?: [^\W\d]{1,12}+){0,2}\s*+")
 
 
 def foreign_stretches(text: str) -> list[Stretch]:
@@ -33,7 +35,7 @@ def foreign_stretches(text: str) -> list[Stretch]:
     stretches: list[Stretch] = []
     for is_english_run, run in groupby(sentences, lambda sentence: sentence.looks in ends_run):
         if not is_english_run:
-            stretches += _foreign_in(list(run), english)
+            stretches += _foreign_in(text, list(run), english)
     return stretches
 
 
@@ -41,9 +43,9 @@ def _length(sentences: Sequence[Sentence]) -> int:
     return sum(sentence.end - sentence.start for sentence in sentences)
 
 
-def _foreign_in(run: list[Sentence], english: int) -> Iterator[Stretch]:
+def _foreign_in(text: str, run: list[Sentence], english: int) -> Iterator[Stretch]:
     """Judge together the sentences between two English ones, since a line of a form shows too little."""
-    language = _pooled_language([sentence for sentence in run if sentence.words], english)
+    language = _pooled_language(text, [sentence for sentence in run if sentence.words], english)
     showing = [index for index, sentence in enumerate(run) if _shows(sentence, language)]
     if not showing:
         return
@@ -56,7 +58,7 @@ def _foreign_in(run: list[Sentence], english: int) -> Iterator[Stretch]:
             yield sentences[0].start, sentences[-1].end, code
 
 
-def _pooled_language(sentences: list[Sentence], english: int) -> str:
+def _pooled_language(text: str, sentences: list[Sentence], english: int) -> str:
     words = [word for sentence in sentences for word in sentence.words]
     telling = [word for word in words if word not in joiners()]
     if not telling or (len(telling) == 1 and len(words) < 3 and english):
@@ -71,10 +73,20 @@ def _pooled_language(sentences: list[Sentence], english: int) -> str:
     # A list of names or tools has none of a language's commonest words, and its own are in English texts too.
     has_grammar = any(weights_of(word).get(language, 0) >= FUNCTION_WORD for word in telling)
     has_own_words = any(language in weights_of(word) and "en" not in weights_of(word) for word in telling)
-    if any(sentence.is_marked for sentence in sentences) or (has_grammar and fit > 0.3):
+    if any(sentence.is_marked for sentence in sentences):
+        return language
+    if language not in COVERED and _is_list(text, sentences):
+        return "en"
+    if has_grammar and fit > 0.3:
         return language
     # With no grammar it is, in an English text, the title of a degree or a dish.
     return language if has_own_words and fit > 0.6 and english < 2 * _length(sentences) else "en"
+
+
+def _is_list(text: str, sentences: list[Sentence]) -> bool:
+    """Whether these are short items, as names typed without capitals are."""
+    items = [item for sentence in sentences for item in text[sentence.start : sentence.end].split(",")]
+    return len(items) > 2 and all(map(_ITEM.fullmatch, items))
 
 
 def _is_prose(sentences: list[Sentence], words: list[str]) -> bool:

@@ -127,10 +127,8 @@ def _in_others(text: str, foreign: list[Stretch], unread: Cover, known: Set[str]
     for start, end, language in foreign:
         by_language[language].append((start, end))
     for language, spans in by_language.items():
-        whole, prose = (
-            Excerpt(text, spans),
-            Excerpt(text, (gap for span in spans for gap in unread.gaps(*span))),
-        )
+        whole = Excerpt(text, spans)
+        prose = Excerpt(text, (gap for span in spans for gap in unread.gaps(*span)))
         yield from _in_source(find_attributes(Words(whole.text, language), ATTRIBUTES), whole, text)
         yield from _in_source(find_names(Words(prose.text, language), known), prose, text)
 

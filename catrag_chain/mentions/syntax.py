@@ -37,7 +37,9 @@ nonlocal not of or pass private protected pub public raise range readonly regist
 switch then throw throws try type typedef typeof union unsigned var virtual void volatile while with yield
 int long short char float double bool boolean byte string error auto"""
 _KEYWORD_SET = frozenset(_KEYWORDS.split())
-_WORD_PAIR = re.compile(r"(?<![\w.$@/-])(?=([^\W\d_]++) ([^\W\d_]++)(?![\w(\"/]))|(\)) (?=([^\W\d_]++))")
+_WORD_PAIR = re.compile(
+    r"(?<![\w.$@/-])(?=([^\W\d_]++)[ \t]++([^\W\d_]++)(?![\w(\"/]))|(\)) (?=([^\W\d_]++))"
+)
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->|\?\.){_NAME})*+"

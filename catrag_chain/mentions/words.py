@@ -56,7 +56,8 @@ def fold(word: str) -> str:
 @lru_cache(maxsize=4096)
 def _fold_accents(word: str) -> str:
     letters = unicodedata.normalize("NFKD", word.lower().replace("’", "'"))
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    # A stray accent stays, because finders read each word's first letter.
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)) or word
 
 
 class Words:

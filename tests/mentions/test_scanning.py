@@ -72,6 +72,7 @@ def test_a_windows_path_is_no_escape(path, encode):
 
 def test_a_label_before_a_line_break_is_no_drive():
     assert read(json.dumps("Option C:\nMaria Lopez applied.\nA:\nshe did")) == ["Maria Lopez", "she"]
+    assert Decoded(json.dumps("see\nmaria.pdf")).text == '"see\nmaria.pdf"'
 
 
 def test_tags_are_never_mentions():
@@ -213,6 +214,18 @@ def test_an_instruction_and_a_letter_are_two_stretches():
 )
 def test_names_do_not_change_the_language(frame, name):
     assert scan(frame.format(name)).foreign == ()
+
+
+@pytest.mark.parametrize("separator", [", ", "\n"])
+def test_names_typed_without_capitals_are_no_language(separator):
+    assert scan(separator.join(["nguyễn văn an", "trần thị bình", "lê văn cường"])).foreign == ()
+
+
+@pytest.mark.parametrize(
+    "after", ['\n"""\nMaria Lopez is deaf.\n"""', "   name  note\n0  Maria Lopez  is deaf"]
+)
+def test_a_quotation_or_a_printed_table_after_code_is_read(after):
+    assert "deaf" in read(f"print(table)\n{after}")
 
 
 def test_english_headings_label_a_foreign_row():
