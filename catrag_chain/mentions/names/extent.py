@@ -1,0 +1,96 @@
+"""Where a name starts and ends, given how likely each word is to be part of one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from catrag_chain.mentions.lexicon import cues
+from catrag_chain.mentions.names.kinds import is_title_word
+from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, WRAPS, Words
+
+# Half a name left in a prompt gives the person away, so a name's neighbour needs less evidence.
+_NEIGHBOUR = 0.2
+_LONGEST = 9
+_NICKNAME = re.compile(r" \\?[\"“‘'(„«]|\\?[\"”’')“»] ")
+_GENERATIONS = frozenset({"jr", "sr", "jnr", "snr", "ii", "iii", "iv"})
+_ABBREVIATIONS = frozenset({"md", "mohd", "st", "ma", "wm"})
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """Words with the tagger's chances that each opens a name, continues one, or names a thing."""
+
+    words: Words
+    opens: Sequence[float]
+    continues: Sequence[float]
+    thing: Sequence[float]
+
+    def person(self, index: int) -> float:
+        return self.opens[index] + self.continues[index]
+
+    def names(self, seeds: Sequence[int]) -> Iterator[tuple[int, int]]:
+        """The first and last word of each name that holds one of some words, which are in order."""
+        chosen, reached = set(seeds), -1
+        for seed in seeds:
+            if seed > reached and self._can_be_part(seed):
+                first, last = seed, seed
+                while first > max(reached + 1, seed - _LONGEST) and self._takes(first - 1, first, chosen):
+                    first -= 1
+                while last < first + _LONGEST and self._takes(last + 1, last + 1, chosen):
+                    last += 1
+                reached = last + self._has_generation(last)
+                yield from self._trimmed(first, reached)
+
+    def _can_be_part(self, index: int) -> bool:
+        words = self.words
+        word, following = words.folded[index], words.folded[index + 1 : index + 2]
+        is_placeholder = words.gaps[index + 1] == "_" and "".join(following).isdigit()
+        return word[0] != "'" and not any(map(str.isdigit, word)) and not is_placeholder
+
+    def _takes(self, index: int, later: int, chosen: set[int]) -> bool:
+        """Whether a word joins the name beside it. `later` is the second of the two neighbours."""
+        if index >= len(self.opens) or not self._can_be_part(index):
+            return False
+        gap = self.words.gaps[later]
+        is_likely = index in chosen or self.person(index) > _NEIGHBOUR
+        if not is_likely and not (index < later and self.continues[later] > 0.8 and gap in JOINERS):
+            return False
+        if gap in JOINERS or gap == "_":
+            return gap in HYPHENS or self.opens[later] < 0.95 or self.opens[later - 1] > 0.5
+        return self._bridges(gap, later) and self.continues[later] > self.opens[later]
+
+    def _bridges(self, gap: str, later: int) -> bool:
+        """Whether punctuation can stand inside a name: "J. Smith", "LOPEZ, Maria", 'Robert "Bob" Smith'."""
+        earlier = self.words.folded[later - 1]
+        if gap in (".", ". "):
+            return len(earlier) == 1 or earlier in _ABBREVIATIONS
+        if gap == "/":
+            return len(earlier) == 1
+        return gap in (", ", ",", "   ") or gap in WRAPS or bool(_NICKNAME.fullmatch(gap))
+
+    def _has_generation(self, last: int) -> bool:
+        """Whether "Jr." or "III" follows, and not the "Sr." of "Sr. Engineer"."""
+        words, index = self.words, last + 1
+        if index == len(words.folded) or words.folded[index] not in _GENERATIONS:
+            return False
+        if words.gaps[index].removeprefix(",") not in SPACES:
+            return False
+        following = "".join(words.written[index + 1 : index + 2])
+        is_rank = words.gaps[index + 1] in (". ", " ") and following[:1].isupper()
+        return self.person(index) > _NEIGHBOUR or not (is_rank and words.gaps[index].startswith(","))
+
+    def _trimmed(self, first: int, last: int) -> Iterator[tuple[int, int]]:
+        words = self.words
+        while first < last and self._is_title(first):
+            first += 1
+        while first < last and _NICKNAME.fullmatch(gap := words.gaps[last]) and gap[0] == " ":
+            # The span could not close the bracket, so what is in it counts as a name of its own.
+            yield from self._trimmed(first, last - 1)
+            first = last
+        if first < last or not (len(words.folded[first]) == 1 and words.folded[first].isascii()):
+            is_bare_title = first == last and words.folded[first] in cues("gendered_titles")
+            yield from () if is_bare_title else [(first, last)]
+
+    def _is_title(self, index: int) -> bool:
+        word = self.words.folded[index]
+        return word in cues("gendered_titles") or (is_title_word(word) and self.person(index) < 0.9)

@@ -1,0 +1,88 @@
+"""A small convolutional network that gives each word its chance of being part of a person's name.
+
+corpus/name_tagger trains it. Its lexicon compresses word vectors, frequencies and lists of names and
+places into one short vector a word; a word that the lexicon lacks is judged by spelling and context.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catrag_chain.mentions.names.features import gap_features, language_row, word_features
+
+Floats = NDArray[np.float32]
+
+TAGS = ("other", "first", "next", "thing")
+DILATIONS = (1, 2, 4, 8, 1)
+REACH = sum(DILATIONS)
+_STRETCH = 1024
+# BLAS shares out larger products among threads, whose waiting costs more CPU time than the product.
+_BLOCK = 4
+
+
+class Tagger:
+    """The network, given the arrays that training wrote."""
+
+    def __init__(self, arrays: Mapping[str, NDArray[np.generic]]) -> None:
+        self._keys = np.cumsum(arrays["key_steps"], dtype=np.uint32)
+        self._rows = np.asarray(arrays["rows"], dtype=np.uint16)
+        self._weights: dict[str, Floats] = {
+            name: np.multiply(arrays[name], arrays[f"{name}.scale"], dtype=np.float32)
+            for name in arrays
+            if f"{name}.scale" in arrays
+        }
+
+    def __call__(self, written: Sequence[str], gaps: Sequence[str], language: str) -> Floats:
+        """For each word, the chance of each of `TAGS`. `gaps` is one longer, as in `Words`."""
+        chances = np.empty((len(written), len(TAGS)), np.float32)
+        for first in range(0, len(written), _STRETCH):
+            start, end = max(0, first - REACH), first + _STRETCH + REACH
+            states = self._embedded(written[start:end], gaps[start : end + 1], language)
+            chances[first : first + _STRETCH] = self._tagged(states)[first - start :][:_STRETCH]
+        return chances
+
+    def _embedded(self, written: Sequence[str], gaps: Sequence[str], language: str) -> Floats:
+        weights = self._weights
+        words = np.array(list(map(word_features, written)), np.uint32).T
+        marks = np.array(list(map(gap_features, gaps)), np.intp).T
+        places = np.minimum(self._keys.searchsorted(words[0]), len(self._keys) - 1)
+        parts = (
+            weights["lexicon"][np.where(self._keys[places] == words[0], self._rows[places], 0)],
+            weights["shape"][words[1:3]].sum(axis=0) + weights["shape"][language_row(language)],
+            weights["spelling"][words[3:]].sum(axis=0),
+            weights["before"][marks[:, :-1]].sum(axis=0) + weights["after"][marks[:, 1:]].sum(axis=0),
+        )
+        return self._dense("input", np.concatenate(parts, axis=1))
+
+    def _tagged(self, states: Floats) -> Floats:
+        count, width = states.shape
+        for layer, step in enumerate(DILATIONS):
+            normal = _normalised(states)
+            window = np.zeros((count, 3, width), np.float32)
+            window[step:, 0], window[:, 1], window[:-step, 2] = normal[:-step], normal, normal[step:]
+            states += np.maximum(self._dense(f"layers.{layer}", window.reshape(count, -1)), 0)
+        scores = self._dense("output", _normalised(states))
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def _dense(self, name: str, inputs: Floats) -> Floats:
+        count, width = inputs.shape
+        blocks = np.zeros((-(-count // _BLOCK), _BLOCK, width), np.float32)
+        blocks.reshape(-1, width)[:count] = inputs
+        bias = self._weights[f"{name}.bias"]
+        return (blocks @ self._weights[f"{name}.weight"]).reshape(-1, len(bias))[:count] + bias
+
+
+def _normalised(states: Floats) -> Floats:
+    return states / np.sqrt(np.einsum("ij,ij->i", states, states) / states.shape[1] + 1e-5)[:, None]
+
+
+@cache
+def load_tagger() -> Tagger:
+    """The tagger that ships with the package."""
+    path = files("catrag_chain.mentions") / "data" / "name_tagger.npz"
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        return Tagger(arrays)

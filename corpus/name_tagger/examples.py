@@ -1,0 +1,146 @@
+"""An endless mix of real and generated passages, with their names swapped and their case changed."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+from pathlib import Path
+from random import Random
+
+from corpus.name_tagger.fillers import Fillers, finished
+from corpus.name_tagger.grammar import Grammar
+from corpus.name_tagger.passages import Passage, Piece, cut, records
+
+# How many passages of each source there are, and the chance that one is typed in lower case.
+MIX = {
+    "gap": (5, 0.08), "wikigold": (4, 0.08), "wnut17": (14, 0.2), "factbook": (1.2, 0.05), "problems": (1.5, 0.15),
+    "prompts": (0.5, 0.2), "hiring": (0.6, 0.02), "code": (2, 0), "pronouns": (8, 0.3), "SENTENCE": (4, 0.3),
+    "resume": (10, 0.02), "form": (9, 0.06), "alone": (7, 0.06), "letter": (4, 0.15), "news": (9, 0.05),
+    "person_request": (16, 0.2), "plain_request": (16, 0.2), "chat": (10, 0.8),
+    "german": (8, 0.05), "spanish": (7, 0.08), "other_language": (4, 0.03), "de": (0.7, 0), "es": (0.7, 0),
+}  # fmt: skip
+LANGUAGES = {"german": "de", "de": "de", "spanish": "es", "es": "es", "other_language": "und"}
+CODE = ("django", "rich", "jinja2", "sqlalchemy", "pydantic")
+_PRONOUN = re.compile(r"\b([Hh]e|[Ss]he|him|[Hh]is)\b")
+
+
+def is_held_out(line: int) -> bool:
+    """Of names_en.jsonl, in blocks so that an article stays on one side. The benchmark reads these lines."""
+    return line // 50 % 10 < 3
+
+
+def labelled_by_hand(data: Path) -> Iterator[tuple[str, Passage]]:
+    for line, row in enumerate(records(data / "people" / "names_en.jsonl")):
+        if not is_held_out(line):
+            spans = [(*span, "person") for span in row["people"]] + [
+                (*s, "thing") for s in row["other_names"]
+            ]
+            yield row["source"], cut(row["text"], spans)
+
+
+def hiring(data: Path) -> Iterator[tuple[str, Passage]]:
+    """Every second résumé, with a person in its slot."""
+    for job in json.loads((data / "people" / "hiring.json").read_text(encoding="utf-8"))["jobs"].values():
+        for resume in job["resumes"][::2]:
+            before, _, after = resume.partition("{name}")
+            for part in re.findall(r"(?s).{1,500}(?:\n|$)", after.replace("{name}", "")):
+                yield "hiring", [Piece(part)]
+            for advert in ("", job["advert"][-150:] + "\n\n"):
+                yield "hiring", [Piece(advert + before), Piece("Ann Lee", "person"), Piece(after[:200])]
+
+
+def code(given: set[str]) -> Iterator[tuple[str, Passage]]:
+    """Stretches of source code that credit nobody."""
+    for package in CODE:
+        for path in sorted(Path(str(files(package))).rglob("*.py")):
+            lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
+            for first in range(0, len(lines), 40):
+                text = "".join(lines[first : first + 8])
+                is_credit = re.search(r"(?i)author|copyright|thanks|by [A-Z]", text)
+                if not is_credit and given.isdisjoint(re.findall(r"[a-z]{3,}", text.lower())):
+                    yield "code", [Piece(text)]
+
+
+class Examples:
+    def __init__(self, data: Path, work: Path, seed: int = 0) -> None:
+        self.random = Random(seed)
+        fillers = Fillers(data, work, self.random)
+        self.names, self.grammar = fillers.names, Grammar(fillers(), self.random)
+        self.real: dict[str, list[Passage]] = {
+            source: [[Piece(*piece) for piece in row["pieces"]] for row in records(work / f"{source}.jsonl")]
+            for source in ("gap", "factbook", "problems", "prompts")
+        }
+        given = {name.lower() for name in self.names.births} - set(fillers.english[:5000])
+        for source, passage in (*labelled_by_hand(data), *hiring(data), *code(given)):
+            self.real.setdefault(source, []).append(passage)
+        self.real["pronouns"] = [
+            [Piece(finished(text))] for text in fillers.sentences if _PRONOUN.search(text)
+        ]
+        self.real |= {code: [[Piece(text)] for text in fillers.messages[code]] for code in ("de", "es")}
+
+    def __iter__(self) -> Iterator[tuple[Passage, str]]:
+        """Each passage with its language."""
+        random, weights = self.random, [weight for weight, _ in MIX.values()]
+        while True:
+            for source in random.choices(list(MIX), weights, k=1000):
+                passage = self._varied(source) if source in self.real else self.grammar(source)
+                language = LANGUAGES.get(source, "en")
+                if source not in LANGUAGES and random.random() < 0.1:
+                    passage = self._among_others(passage)
+                # Short texts are often given the wrong language.
+                if random.random() < 0.08:
+                    language = random.choice(("en", "en", "und")) if source in LANGUAGES else "und"
+                yield self._recased(passage, MIX[source][1]), language
+
+    def _among_others(self, passage: Passage) -> Passage:
+        other, joint = self.grammar(self.random.choice(("SENTENCE", "request"))), [Piece("\n")]
+        return other + joint + passage if self.random.random() < 0.5 else passage + joint + other
+
+    def _varied(self, source: str) -> Passage:
+        passage, random = self.random.choice(self.real[source]), self.random
+        if source == "pronouns" or (source in ("gap", "wnut17", "problems") and random.random() < 0.25):
+            passage = [part for piece in passage for part in self._named(piece)]
+        if source == "hiring":
+            name = self.grammar(random.choice(("ANY", "ANY_UPPER")))[0]
+            return [name if piece.label == "person" else piece for piece in passage]
+        return list(map(self._swapped, passage)) if random.random() < 0.6 else passage
+
+    def _named(self, piece: Piece) -> Iterator[Piece]:
+        """A name can stand wherever "he" or "she" does."""
+        if piece.label:
+            yield piece
+            return
+        for index, part in enumerate(_PRONOUN.split(piece.text)):
+            if index == 1:
+                yield Piece(self.names.either(), "person")
+                yield Piece("'s" if part.lower() == "his" else "")
+            else:
+                yield Piece(part)
+
+    def _swapped(self, piece: Piece) -> Piece:
+        if piece.label != "person":
+            return piece
+        draw = (
+            self.names.full if " " in piece.text else self.random.choice((self.names.first, self.names.last))
+        )
+        return Piece(draw().lower() if piece.text.islower() else draw(), "person")
+
+    def _recased(self, passage: Passage, lower: float) -> Passage:
+        chance = self.random.random()
+        if chance < lower:
+            return _changed(passage, str.lower, ("", "person", "thing", "unsure"))
+        if chance < 1.15 * lower:
+            return _changed(passage, str.lower, ("person", "thing"))
+        if lower and chance > 0.98:
+            return _changed(passage, str.upper, ("", "person", "thing", "unsure"))
+        if lower and chance > 0.965:
+            return _changed(passage, str.upper, ("person",))
+        if lower and chance > 0.95:
+            return _changed(passage, lambda text: re.sub(r"(?<!\S)\w", lambda m: m[0].upper(), text), ("",))
+        if lower and chance > 0.88 and passage:
+            return [*passage[:-1], passage[-1]._replace(text=passage[-1].text.rstrip(".?"))]
+        return passage
+
+
+def _changed(passage: Passage, change: Callable[[str], str], labels: tuple[str, ...]) -> Passage:
+    return [Piece(change(text), label) if label in labels else Piece(text, label) for text, label in passage]

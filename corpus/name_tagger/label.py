@@ -1,0 +1,93 @@
+"""Label the passages that have no labels of their own with dslim/bert-base-NER (MIT)."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+from corpus.name_tagger.passages import Label, cut, records
+
+TEACHER = "dslim/bert-base-NER"
+SURE = 0.9
+BATCH = 16
+
+
+def unlabelled(data: Path) -> dict[str, list[str]]:
+    """The half of each set that the benchmark does not read, and sets that it does not read for names."""
+    backgrounds = records(data / "checks" / "prose_factbook_backgrounds.jsonl")
+    return {
+        "gap": [row["text"] for row in records(data / "people" / "gap.jsonl")],
+        "problems": [row["text"] for row in records(data / "people" / "word_problems.jsonl")[::2]],
+        "prompts": [row["text"] for row in records(data / "people" / "prompts.jsonl")[::2]],
+        "factbook": [part for row in backgrounds for part in paragraphs(row["text"])],
+    }
+
+
+def paragraphs(text: str) -> Iterator[str]:
+    sentences = text.split(". ")
+    for first in range(0, len(sentences), 5):
+        yield ". ".join(sentences[first : first + 5]).rstrip(".") + "."
+
+
+class Teacher:
+    def __init__(self) -> None:
+        self.tokenizer = AutoTokenizer.from_pretrained(TEACHER)
+        self.model = AutoModelForTokenClassification.from_pretrained(TEACHER, dtype=torch.bfloat16).eval()
+        self.person = [self.model.config.label2id[tag] for tag in ("B-PER", "I-PER")]
+
+    @torch.inference_mode()
+    def spans(self, texts: list[str]) -> Iterator[list[tuple[int, int, Label]]]:
+        batch = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+        chances = self.model(**batch).logits.float().softmax(-1)
+        for row, text in enumerate(texts):
+            words = []
+            for word in sorted(set(batch.word_ids(row)) - {None}):
+                start, end = batch.word_to_chars(row, word)
+                if text[start].isalnum():
+                    words.append(
+                        (start, end, self.label(chances[row, batch.word_to_tokens(row, word).start]))
+                    )
+            yield list(joined(text, words))
+
+    def label(self, chances: torch.Tensor) -> Label:
+        person = float(chances[self.person].sum())
+        if person > 1 - SURE:
+            return "person" if person > SURE else "unsure"
+        return "thing" if chances[0] < 0.5 else ""
+
+
+def joined(text: str, words: list[tuple[int, int, Label]]) -> Iterator[tuple[int, int, Label]]:
+    """Neighbouring words of one label as a span, unless punctuation parts them."""
+    for label, run in groupby(words, key=lambda word: word[2]):
+        (start, end, _), *rest = run
+        for following, its_end, _ in rest:
+            gap = text[end:following]
+            is_initial = gap in (".", ". ") and not text[end - 2 : end - 1].isalpha()
+            if gap not in ("", " ", "-", "'", "’") and not is_initial:
+                yield start, end, label
+                start = following
+            end = its_end
+        yield start, end, label
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder that holds people/ and checks/")
+    parser.add_argument("work", type=Path, help="folder for what the steps hand on")
+    args = parser.parse_args()
+    teacher = Teacher()
+    for source, texts in unlabelled(args.data).items():
+        texts.sort(key=len)
+        with (args.work / f"{source}.jsonl").open("w", encoding="utf-8") as out:
+            for first in range(0, len(texts), BATCH):
+                batch = texts[first : first + BATCH]
+                for text, spans in zip(batch, teacher.spans(batch), strict=True):
+                    print(json.dumps({"pieces": cut(text, [span for span in spans if span[2]])}), file=out)
+
+
+if __name__ == "__main__":
+    main()

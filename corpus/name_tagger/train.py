@@ -1,0 +1,113 @@
+"""Train the name tagger. README.md beside this file gives the steps that come first."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from catrag_chain.mentions.names.features import gap_features, language_row, word_features
+from catrag_chain.mentions.names.tagger import TAGS
+from catrag_chain.mentions.words import Words
+from corpus.name_tagger.examples import Examples
+from corpus.name_tagger.network import Batch, Network, exported
+from corpus.name_tagger.passages import Passage
+
+OUT = Path(__file__).parents[2] / "catrag_chain" / "mentions" / "data" / "name_tagger.npz"
+BATCH_WORDS = 2048
+OTHER, FIRST, NEXT, THING = range(len(TAGS))
+UNSURE = -100
+# Real text holds names and products that no vocabulary has, so some are hidden from it.
+UNKNOWN = {OTHER: 0.012, FIRST: 0.12, NEXT: 0.14, THING: 0.08, UNSURE: 0}
+UNLISTED = 0.3
+NAME_LISTS = 5
+
+
+def tags(passage: Passage, words: Words) -> list[int]:
+    found: list[int] = []
+    end = 0
+    for text, label in passage:
+        end += len(text)
+        tag = {"": OTHER, "person": FIRST, "thing": THING, "unsure": UNSURE}[label]
+        while len(found) < len(words.written) and words.start(len(found)) < end:
+            found.append(tag)
+            tag = NEXT if tag == FIRST else tag
+    return found
+
+
+def rows(examples: Examples, vocabulary: dict[str, int]) -> Iterator[list[tuple[int, ...]]]:
+    """For each passage, the integers that stand for each of its words."""
+    random = Random(0).random
+    for number, (passage, language) in enumerate(examples):
+        words = Words("".join(piece.text for piece in passage))
+        gaps, spoken = list(map(gap_features, words.gaps)), language_row(language)
+        yield [
+            (
+                vocabulary.get(folded, -1) if len(folded) < 4 or random() >= UNKNOWN[tag] else -1,
+                spoken, *word_features(written)[1:], *before, *after, number, tag,
+            )
+            for written, folded, before, after, tag in zip(
+                words.written, words.folded, gaps, gaps[1:], tags(passage, words), strict=False
+            )
+        ]  # fmt: skip
+
+
+def batches(examples: Examples, words: list[str], features: torch.Tensor) -> Iterator[Batch]:
+    pending: list[tuple[int, ...]] = []
+    for passage in rows(examples, {word: index for index, word in enumerate(words)}):
+        pending += passage
+        if len(pending) >= BATCH_WORDS:
+            table, pending = torch.from_numpy(np.array(pending[:BATCH_WORDS])), []
+            index, *tables, number, tag = table.split([1, 3, 8, 4, 4, 1, 1], dim=1)
+            known = features[index[:, 0]]
+            known[:, :NAME_LISTS] *= (torch.rand(len(known), 1) > UNLISTED) | (tag == OTHER)
+            yield Batch(known, *(part.contiguous() for part in tables), number[:, 0], tag[:, 0])
+
+
+def fit(network: Network, stream: Iterator[Batch], steps: int) -> None:
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 4e-3, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
+    )
+    recent = 0.0
+    for step, batch in zip(range(1, steps + 1), stream, strict=False):
+        with torch.autocast("cpu", torch.bfloat16):
+            scores = network(batch).float()
+        # Whether a word is a thing or an ordinary word matters little, and the sources disagree on it.
+        merged = torch.stack([scores[:, [OTHER, THING]].logsumexp(1), scores[:, FIRST], scores[:, NEXT]], 1)
+        loss = functional.cross_entropy(merged, batch.tags.where(batch.tags != THING, OTHER))
+        optimiser.zero_grad()
+        (loss + 0.15 * functional.cross_entropy(scores, batch.tags)).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
+        schedule.step()
+        recent += loss.item()
+        if step % 500 == 0:
+            print(f"step {step}: loss {recent / 500:.4f}", flush=True)
+            recent = 0.0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder that holds people/ and lexicons/")
+    parser.add_argument("work", type=Path, help="folder that label.py and vocabulary.py wrote to")
+    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--out", type=Path, default=OUT)
+    args = parser.parse_args()
+    torch.manual_seed(0)
+    words = json.loads((args.work / "words.json").read_text())
+    features = torch.from_numpy(np.load(args.work / "features.npy")).bfloat16()
+    # Index -1, for a word that the vocabulary lacks, finds this row.
+    features = functional.pad(features, (0, 0, 0, 1))
+    network = Network(features.shape[1])
+    fit(network, batches(Examples(args.data, args.work), words, features), args.steps)
+    torch.save(network.state_dict(), args.work / f"{args.out.stem}.pt")
+    np.savez_compressed(args.out, **exported(network, words, features))
+
+
+if __name__ == "__main__":
+    main()
