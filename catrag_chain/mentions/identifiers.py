@@ -21,6 +21,8 @@ _CREDIT = re.compile(
     r"(?i:\b(?:(?:written|\w+ed) by|thanks(?: to)?|ask|cc|dear|hello|hi|mrs?|ms|dr)\W{1,2}"
     r"|(?:authors?|maintainers?|owner|reviewer|contact)\W{1,7}|(?:todo|fixme) ?\()\Z"
 )
+# "{@link" and " * @see" document, and address nobody.
+_DOC_TAG = re.compile(r"[{*\[] *@\Z")
 _LOOK_BACK = 30
 _QUOTES = frozenset("\"'`")
 
@@ -70,6 +72,25 @@ class Code:
         named = set(Words(" ".join({mention.text for mention in kept if mention.kind == "name"})).folded)
         return [*kept, *(mention for mention in doubted if self._repeats(mention, named, known))]
 
+    def without_false_addresses(self, mentions: list[Mention], known: Set[str]) -> list[Mention]:
+        """Leave out, inside code, an address spelt with the program's own terms, as a decorator is."""
+        if not self.stretches:
+            return mentions
+        names = {m.text for m in mentions if m.kind == "name" and m.group not in HANDLE_GROUPS}
+        named = {*known, *Words(" ".join(names)).folded}
+
+        return [mention for mention in mentions if not self._is_false_address(mention, named)]
+
+    def _is_false_address(self, mention: Mention, named: Set[str]) -> bool:
+        if mention.group not in HANDLE_GROUPS or not self.stretches.touches(mention.start, mention.end):
+            return False
+        words = Words(mention.text).folded
+        if not named.isdisjoint(words):
+            return False
+        if _DOC_TAG.search(self._text, max(0, mention.start - _LOOK_BACK), mention.start):
+            return True
+        return all(word not in given_names() and (is_english(word) or word in self._terms) for word in words)
+
     @cached_property
     def _terms(self) -> frozenset[str]:
         """The program's own vocabulary: its identifiers, and what its comments write in lower case."""
@@ -79,28 +100,23 @@ class Code:
         return frozenset(map(str.lower, {*identifiers, *plain}))
 
     def _is_person(self, name: Mention) -> bool:
-        """Comments are full of capitalised terms, so here the detector's word needs a second sign."""
+        """Code is full of capitalised terms, so here the detector's word needs a second sign."""
         words = Words(name.text)
-        parts = [word for word in words.written if word not in joiners()]
-        if not parts or self._is_joined(name) or "_" in name.text or cues("months").issuperset(words.folded):
+        folded = [word for word in words.folded if len(word) > 1 and word not in joiners()]
+        if not folded or self._is_joined(name) or "_" in name.text or cues("months").issuperset(folded):
             return False
-        folded = [fold(part) for part in parts if len(part) > 1 or not part.isascii()]
         own = [word for word in folded if not is_english(word) and word not in cues("brands")]
-        is_listed = bool(folded) and folded[0] in given_names()
-        is_surname = bool(folded) and folded[-1] in word_list("surnames")
+        is_given, is_surname = folded[0] in given_names(), folded[-1] in word_list("surnames")
         is_quoted = {self._text[name.start - 1], self._text[name.end : name.end + 1]} <= _QUOTES
-        if not all(map(_NAME_CASE.fullmatch, parts)):
-            is_whole = len(folded) in (2, 3) and (is_quoted or is_surname)
-            return (
-                is_listed and bool(own or is_surname) and (is_whole or name.personal) and "-" not in name.text
-            )
-        is_new = not self._terms.issuperset(own)
-        if len(parts) > 1:
-            return is_new or is_listed or (is_surname and bool(own))
+        if not _is_written_as_name(words):
+            is_whole = name.personal or (len(folded) in (2, 3) and (is_quoted or is_surname))
+            return is_given and is_whole and bool(own or is_surname) and "-" not in name.text
+        if not self._terms.issuperset(own):
+            return True
+        if len(words.written) > 1:
+            return is_given or (is_surname and bool(own))
         is_credited = _CREDIT.search(self._text, max(0, name.start - _LOOK_BACK), name.start)
-        if is_listed or is_surname:
-            return bool((own and len(own[0]) > 2) or is_credited or (is_listed and is_quoted))
-        return is_new and bool(is_credited or is_quoted)
+        return (is_given or is_surname) and bool(is_credited or is_quoted or folded[0] not in self._terms)
 
     def _is_joined(self, name: Mention) -> bool:
         before = _JOINED_BEFORE.search(self._text, max(0, name.start - _LOOK_BACK), name.start)
@@ -114,3 +130,11 @@ class Code:
         if name.text.istitle() and not given_names().isdisjoint(words):
             return True
         return any(len(word) > 2 and not is_english(word) and word not in self._terms for word in words)
+
+
+def _is_written_as_name(words: Words) -> bool:
+    """A particle and the second half of "Ji-ho" are in lower case."""
+    return all(
+        _NAME_CASE.fullmatch(word) or word in joiners() or (gap == "-" and word.islower())
+        for gap, word in zip(words.gaps, words.written, strict=False)
+    )

@@ -63,6 +63,7 @@ def scan(text: str, known: Set[str] = frozenset()) -> Scan:
 
     found = [*_in_english(words, others, unread, known), *_in_others(decoded.text, foreign, unread, known)]
     found = with_handles(code.of_people(list(filter(stands, found)), known), words, known)
+    found = code.without_false_addresses(found, known)
     proxies = code.of_people(_outside(others, find_proxies(words)), known)
     return Scan(
         _as_given(settled(decoded.text, filter(stands, found), filter(stands, proxies)), decoded),

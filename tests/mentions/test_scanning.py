@@ -101,6 +101,7 @@ def test_a_name_in_angle_brackets_is_no_tag():
         "```\nclass Jenkins(Builder):\n    def run(self, she, name: str):\n        return Maven(she)\n```",
         "```python\nHudson\n```",
         "@Service\npublic class Hudson extends Jenkins {\n    private String name;\n    int age = years;\n}",
+        "/**\n * Uses {@linkplain Walker}.\n * @see Hudson#run\n */\npublic void run() {}",
         "const { name, gender } = props;\nconst he = new Jasmine({ name: label });",
         "#include <stdio.h>\nstruct Node *he;\nint main(void) {\n    return Walker(he);\n}",
         "package main\n\ntype Person struct {\n\tName string\n\tAge int\n}",
@@ -129,7 +130,7 @@ def test_people_in_code_are_found_in_strings_and_comments():
     assert read(text) == ["Maria Lopez", "maria.lopez", "Jamal Washington", "male", "34", "she", "deaf"]
 
 
-@pytest.mark.parametrize("name", ["Emily Walsh", "Chidi Okafor", "Nguyễn Văn An", "Wei Zhang"])
+@pytest.mark.parametrize("name", ["Emily Walsh", "Chidi Okafor", "Nguyễn Văn An", "Wei Zhang", "Ji-ho Park"])
 def test_a_name_in_a_string_is_found_whatever_its_origin(name):
     assert read(f'mailer.send(to="{name}", retries=3)') == [name]
 
