@@ -8,7 +8,7 @@ from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
 from catrag_chain.mentions.lexicon import cues, given_names, word_list
 from catrag_chain.mentions.sentences import is_english, joiners
 from catrag_chain.mentions.spans import Cover
-from catrag_chain.mentions.words import Mention, Words, fold
+from catrag_chain.mentions.words import Mention, Words
 
 _NUMBER = re.compile(r"\d[\d./-]*")
 _JOINED_BEFORE = re.compile(r"(?:[^\W_]_++|(?P<dotted>\w\.)|::|\w->|\$)\Z")
