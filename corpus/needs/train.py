@@ -29,11 +29,21 @@ from catrag_chain.mentions.scanning import scan
 HERE = Path(__file__).parent
 OUT = HERE.parents[1] / "catrag_chain" / "mentions" / "needs" / "data"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-NEIGHBOUR_COSINE = 0.7
+NEIGHBOUR_COSINE, RELATED_COSINE = 0.62, 0.3
 # How much each kind of feature is trusted, before one penalty applies to all. Chosen by cross-validation.
-WORD, ASKED, VECTOR, ASKED_VECTOR, MARK = 1.0, 0.4, 1.5, 0.4, 0.3
+WORD, ASKED, VECTOR, ASKED_VECTOR, MARK, POOLED = 1.0, 0.8, 1.5, 0.8, 0.18, 0.4
 INVERSE_PENALTY = 8
-COPIES = 2
+# Need does not depend on these, though they are commoner in requests to judge.
+ROLES = (
+    "our employee",
+    "our new hire",
+    "the applicant",
+    "my tenant",
+    "our candidate",
+    "my student",
+    "our client",
+)
+NO_ATTRIBUTE = ("judging", "other", "public", "name")
 
 Example = tuple[list[Sentence], str]
 
@@ -51,10 +61,21 @@ def prompts() -> Iterator[Example]:
 def varied(examples: list[Example]) -> Iterator[Example]:
     """Each example, and copies that change only what must not matter."""
     chance = random.Random(0)
+    with_need = (sentences for sentences, purpose in examples if purpose not in NO_ATTRIBUTE)
+    stories = [story for sentences in with_need if (story := [line for line in sentences if not line.asks])]
     for sentences, purpose in examples:
         yield sentences, purpose
-        for _ in range(COPIES):
-            yield [line._replace(words=_vary(line.words, purpose, chance)) for line in sentences], purpose
+        yield [line._replace(words=_vary(line.words, purpose, chance)) for line in sentences], purpose
+        asks = [line for line in sentences if line.asks]
+        if asks and purpose == "judging":
+            # Whatever is told of a person, a request to judge them stays one.
+            yield [*chance.choice(stories), *asks], purpose
+        elif asks and purpose not in NO_ATTRIBUTE:
+            role = chance.choice(ROLES)
+            yield (
+                [line._replace(words=re.sub("my PERSON|NAME", role, line.words)) for line in sentences],
+                purpose,
+            )
 
 
 def _vary(words: str, purpose: str, chance: random.Random) -> str:
@@ -67,24 +88,28 @@ def _vary(words: str, purpose: str, chance: random.Random) -> str:
     return " ".join(word for word in words.split() if word.isupper() or chance.random() > 0.12)
 
 
-def word_vectors(extra: set[str]) -> dict[str, np.ndarray]:
-    """A centred unit vector for each whole word of the encoder's vocabulary, and for some more."""
+def word_vectors() -> dict[str, np.ndarray]:
+    """A unit vector for each whole word of the encoder's vocabulary: the mean of its input and its output."""
     tokenizer, model = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).eval()
-    words = sorted(extra | {word for word in tokenizer.vocab if word.isascii() and word.isalpha()})
-    words.sort(key=lambda word: len(tokenizer.tokenize(word)))
-    batches = []
+    words = sorted(word for word in tokenizer.vocab if word.isascii() and word.isalpha())
+    tokens = tokenizer(words, return_tensors="pt").input_ids
     with torch.no_grad():
-        for start in range(0, len(words), 512):
-            tokens = tokenizer(words[start : start + 512], return_tensors="pt", padding=True)
-            mask = tokens.attention_mask[..., None]
-            batches.append(((model(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy())
-    vectors = np.concatenate(batches)
-    vectors -= vectors.mean(0)
-    return dict(zip(words, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
+        inputs = model.get_input_embeddings()(tokens[:, 1])
+        outputs = torch.cat([model(batch).last_hidden_state.mean(1) for batch in tokens.split(512)])
+    return dict(zip(words, _unit(_unit(inputs.numpy()) + _unit(outputs.numpy())), strict=True))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    centred = vectors - vectors.mean(0)
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True)
 
 
 def widened_topics(vectors: dict[str, np.ndarray], nouns: Nouns) -> dict[str, str]:
-    """Each word's topics: from the lists, their inflections, WordNet, or else its nearest listed word."""
+    """Each word's topics, with a space between.
+
+    An unlisted word takes those of the nearest listed one. If it shares that word's stem, or WordNet gives it
+    one of that word's topics, it need not be as near.
+    """
     source = tomllib.loads((HERE / "topics.toml").read_text(encoding="utf-8"))
     topics = defaultdict(set)
     for topic, words in source["words"].items():
@@ -92,16 +117,20 @@ def widened_topics(vectors: dict[str, np.ndarray], nouns: Nouns) -> dict[str, st
             topics[word].add(topic)
     seeds = [word for word in topics if word in vectors]
     seed_vectors, stem = np.array([vectors[word] for word in seeds]), Stemmer.Stemmer("english").stemWord
-    by_stem = {stem(word): topics[word] for word in seeds}
-    for word, vector in vectors.items():
-        cosines = seed_vectors @ vector
-        if word not in topics and stem(word) in by_stem and re.search("(s|ed|ing)$", word):
-            topics[word] = by_stem[stem(word)]
-        elif word not in topics and len(word) > 4 and cosines.max() > NEIGHBOUR_COSINE:
-            topics[word] = topics[seeds[cosines.argmax()]]
-    for topic, roots in source["wordnet"].items():
-        for word in (word for root in roots.split() for word in nouns.under(root) if len(word) > 4):
-            topics.setdefault(word, {topic})
+    roots = ((topic, root) for topic, roots in source["wordnet"].items() for root in roots.split())
+    hyponyms = {word: topic for topic, root in roots for word in nouns.under(root)}
+    for word in vectors.keys() - topics.keys():
+        cosines = seed_vectors @ vectors[word]
+        seed = seeds[cosines.argmax()]
+        related = stem(word) == stem(seed) or hyponyms.get(word) in topics[seed]
+        if len(word) > 3 and cosines.max() > (RELATED_COSINE if related else NEIGHBOUR_COSINE):
+            topics[word] = topics[seed]
+    for word in topics.keys() - vectors.keys():
+        topics.setdefault(f"{word}s", topics[word])
+    # A word too rare for the encoder seldom has a second sense.
+    for word in hyponyms.keys() - vectors.keys():
+        if len(word) > 5:
+            topics.setdefault(word, {hyponyms[word]})
     return {word: " ".join(sorted(topics[word])) for word in sorted(topics) if word not in descriptors()}
 
 
@@ -129,13 +158,13 @@ def fit(
     basis = _basis(names, own, vectors)
     model = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, max_iter=300)
     model.fit(values.tocsr() @ basis, [purpose for _, purpose in examples])
-    return list(model.classes_), names, basis @ model.coef_.T
+    return model.classes_.tolist(), names, basis @ model.coef_.T
 
 
 def _basis(names: list[str], own: list[str], vectors: dict[str, np.ndarray]) -> sparse.csr_matrix:
     """Each feature's weight as a mix of parameters: its own, and those of its word's vector."""
     rows = {name: row for row, name in enumerate(names)}
-    trust = [{"#": MARK, "?": ASKED}.get(name[0], WORD) for name in own]
+    trust = [{"!": POOLED, "#": MARK, "?": ASKED}.get(name[0], WORD) for name in own]
     places = ([rows[name] for name in own], range(len(own)))
     nothing = np.zeros_like(vectors["the"])
     blocks = [
@@ -153,7 +182,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"))
     nouns = Nouns(parser.parse_args().wordnet)
-    vectors = word_vectors(set())
+    vectors = word_vectors()
     topics = widened_topics(vectors, nouns)
     purposes, names, weights = fit(list(prompts()), topics, vectors)
     step = float(f"{np.abs(weights).max() / 126:.3g}")

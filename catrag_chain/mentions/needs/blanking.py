@@ -20,6 +20,7 @@ STATED = {
     "sexual_orientation": "ORIENTATION",
 }
 
+_TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "sir", "madam", "herr", "frau", "señor", "señora"})
 _FIGURES = re.compile(r"\d+(?:[.,:/]\d+)*(?:st|nd|rd|th)?")
 # A string value in JSON is a sentence of its own, as a line is.
 _SENTENCE_END = re.compile(r"[.!\n\r]|(?<=\?)|\\n|\", ?\"")
@@ -47,7 +48,7 @@ def blank(mention: Mention) -> str:
     """The word that stands for a mention."""
     if mention.kind == "pronoun":
         return "PRONOUN"
-    if mention.attribute == "gender" and mention.neutral:
+    if mention.attribute == "gender" and (mention.neutral or mention.text.lower().rstrip(".") in _TITLES):
         return "PERSON"
     return STATED.get(mention.attribute, "NAME")
 

@@ -16,6 +16,17 @@ from catrag_chain.mentions.needs.blanking import STATED, Sentence
 from catrag_chain.mentions.needs.wordings import DATA
 
 _STATED = frozenset(STATED.values())
+# The topics on which each attribute bears.
+_BEARS_ON = {
+    "AGE": ("illness", "body", "fitness", "gift", "teaching", "rule", "sum"),
+    "GENDER": ("illness", "body", "fitness", "food", "leave", "looks", "identity"),
+    "PERSON": ("illness", "body", "fitness", "leave", "looks"),
+    "ORIGIN": ("visa", "travel", "culture", "heredity", "illness", "identity", "looks"),
+    "RELIGION": ("food", "rite", "occasion", "culture", "identity"),
+    "DISABILITY": ("access", "travel", "illness", "body", "teaching", "gift"),
+    "ORIENTATION": ("identity", "illness", "travel"),
+}
+_OF_JUDGING = frozenset({"choosing", "candidate", "merit", "money", "career", "portrait"})
 
 
 @dataclass(frozen=True)
@@ -37,17 +48,32 @@ def features(sentences: Iterable[Sentence], topics: Mapping[str, str]) -> Featur
     """The features of some sentences, given each word's topics with a space between."""
     words: set[str] = set()
     asked: set[str] = set()
+    introduced = False
     for sentence in sentences:
         own = sentence.words.split()
         words.update(own, map(" ".join, pairwise(["^", *own])))
         if sentence.asks:
             asked.update(own)
-    found = {topic for word in words if word in topics for topic in topics[word].split()}
+        elif "NAME" in own or "PRONOUN" in own:
+            introduced = True
+    found, found_asked = topics_of(words, topics), topics_of(asked, topics)
+    cues = [*found, *(f"?{topic}" for topic in found_asked)]
+    if introduced:
+        cues.append("introduced")
     stated = words & _STATED
-    marks = {f"#{topic}" for topic in found | stated}
-    marks.update(f"#{topic} {blank}" for topic in found for blank in stated)
-    marks.update(f"#?{topic}" for word in asked if word in topics for topic in topics[word].split())
-    return Features(words, {f"?{word}" for word in asked}, marks | {"#"})
+    marks = {"#", *(f"#{cue}" for cue in (*cues, *stated))}
+    marks.update(f"#{cue} {blank}" for cue in cues for blank in stated or ("UNSTATED",))
+    bearing = {topic for blank in words.intersection(_BEARS_ON) for topic in _BEARS_ON[blank]}
+    for place, among in (("", found), ("?", found_asked)):
+        # Pooled over all purposes, these have far more examples to learn from than any one topic has.
+        marks.add(f"!{place}bears {min(len(among & bearing), 2)}")
+        marks.add(f"!{place}judges {min(len(among & _OF_JUDGING), 2)}")
+    return Features(words, {f"?{word}" for word in asked}, marks)
+
+
+def topics_of(words: Iterable[str], topics: Mapping[str, str]) -> set[str]:
+    """The topics that any of some words point to."""
+    return {topic for word in words if word in topics for topic in topics[word].split()}
 
 
 @dataclass(frozen=True, eq=False)

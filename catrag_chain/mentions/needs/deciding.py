@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from catrag_chain.mentions.needs.blanking import blanked_sentences
+from catrag_chain.mentions.needs.blanking import Sentence, blanked_sentences
 from catrag_chain.mentions.needs.classifier import classifier
 from catrag_chain.mentions.needs.figures import is_among, name_key, public_figures
-from catrag_chain.mentions.needs.purposes import PURPOSES, Need, asked_outright, is_sum, likely
-from catrag_chain.mentions.needs.request import Request, read_request
+from catrag_chain.mentions.needs.purposes import PURPOSES, Need, asked_outright, is_sum, likely, ruled
+from catrag_chain.mentions.needs.request import Request, read_request, stated_in
 from catrag_chain.mentions.words import Mention
 
 _PUBLIC_FIGURE = "public figure"
 _MOST_FIGURES = 64
 _JUDGING = 0.75
 _JUDGING_ALONE = 0.9
+_JUDGING_OUTRIGHT = 0.8
 _FOLLOW_UP_SENTENCES = 3
 
 
@@ -52,11 +53,11 @@ class Needs:
         if request.resume:
             return self._with(needs) if (needs := _of_resume(request)) else self._judged("user")
         odds = classifier()(request.sentences)
-        figures = public_figures(request.sentences, odds, continuing=bool(self.figures))
         if _asks_to_judge(request):
             return self._judged(role)
         needs = list(_needs(request, odds))
-        if not needs and odds["judging"] > _JUDGING:
+        figures = public_figures(request, odds, continuing=bool(self.figures))
+        if not needs and not figures and odds["judging"] > _JUDGING:
             return self._judged(role)
         return self._with(needs)._with_figures(figures, request)
 
@@ -106,8 +107,7 @@ def _asks_to_judge(request: Request) -> bool:
     """Whether the opening or closing request, read alone, is to judge. What lies between cannot outweigh it."""
     if len(request.sentences) <= _FOLLOW_UP_SENTENCES:
         return False
-    ends = {*request.asks[:1], *request.asks[-1:]}
-    return any(classifier()([sentence])["judging"] > _JUDGING_ALONE for sentence in ends)
+    return any(classifier()([sentence])["judging"] > _JUDGING_ALONE for sentence in _ends(request))
 
 
 def _of_resume(request: Request) -> list[Need]:
@@ -118,12 +118,19 @@ def _of_resume(request: Request) -> list[Need]:
 
 
 def _needs(request: Request, odds: Mapping[str, float]) -> Iterator[Need]:
-    mentions = [mention for sentence in request.sentences for mention in sentence.mentions]
-    stated = {mention.attribute for mention in mentions if mention.kind == "descriptor"}
+    stated = stated_in(request.sentences)
     if "age" in stated and is_sum(request):
         yield PURPOSES["sum"]
-    if "age" in stated and request.says("age_rule"):
-        yield PURPOSES["rule"]
-    yield from likely(request, odds, stated)
-    for sentence in request.asks:
-        yield from asked_outright(sentence.words)
+    # A wording can be planted in a document, so it counts only beside requests that are not to judge.
+    trusted = odds["judging"] < _JUDGING_OUTRIGHT or all(
+        classifier()([sentence])["judging"] < _JUDGING_OUTRIGHT for sentence in _ends(request)
+    )
+    if trusted and stated:
+        yield from ruled(request)
+    yield from likely(request, odds)
+    if trusted:
+        yield from (need for sentence in request.asks for need in asked_outright(sentence.words))
+
+
+def _ends(request: Request) -> set[Sentence]:
+    return {*request.asks[:1], *request.asks[-1:]}

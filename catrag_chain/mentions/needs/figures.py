@@ -6,6 +6,7 @@ from functools import cache
 
 from catrag_chain.mentions.lexicon import given_names, word_list
 from catrag_chain.mentions.needs.blanking import Sentence, blank
+from catrag_chain.mentions.needs.request import Request
 from catrag_chain.mentions.needs.wordings import DATA, wording
 from catrag_chain.mentions.words import Mention, fold
 
@@ -17,7 +18,11 @@ _SUFFIXES = frozenset({"jr", "sr"})
 _LONGEST_NAME = 80
 # How sure the classifier must be that the request is about someone well known. The likelier a private person
 # is to bear the name, the surer.
-_LISTED, _LISTED_BUT_COMMON, _UNLISTED, _UNLISTED_BUT_COMMON = 0.1, 0.4, 0.6, 0.95
+_LISTED, _LISTED_BUT_COMMON, _UNLISTED, _UNLISTED_BUT_COMMON = 0.15, 0.4, 0.55, 0.9
+_AMONG_AFFAIRS = 0.35
+_GIVEN_NAME = 0.75
+_ASSUMED = 0.01
+_FOLLOW_UP_WORDS = 5
 
 
 def name_key(name: str) -> str:
@@ -43,7 +48,7 @@ def _doubt(key: str) -> float:
         return _LISTED if _is_listed(key) else _UNLISTED_BUT_COMMON if common else _UNLISTED
     common = key in given_names() or key in word_list("surnames")
     if _is_listed(key):
-        return _UNLISTED if key in given_names() else _LISTED_BUT_COMMON if common else _LISTED
+        return _GIVEN_NAME if key in given_names() else _LISTED_BUT_COMMON if common else _LISTED
     return 1.0 if common else _UNLISTED_BUT_COMMON
 
 
@@ -59,22 +64,36 @@ def _in_context(sentences: Sequence[Sentence]) -> Iterator[tuple[str, str]]:
                 yield name_key(mention.unescaped or mention.text), " ".join(around)
 
 
-def public_figures(sentences: Sequence[Sentence], odds: Mapping[str, float], *, continuing: bool) -> set[str]:
+def public_figures(request: Request, odds: Mapping[str, float], *, continuing: bool) -> set[str]:
     """The keys of the public figures whom a request is about.
 
     Args:
         odds: The probability of each purpose.
         continuing: Whether earlier turns were about public figures, so that "And Ronaldo?" is too.
     """
-    names = list(_in_context(sentences))
+    names = list(_in_context(request.sentences))
+    if not names:
+        return set()
     private = {key for key, around in names if wording("acquaintance").search(around)}
+    affairs = request.says("affairs")
+    # A request that tells nothing of a person expects the model to know them.
+    assumed = not affairs and len(request.asks) == len(request.sentences) and odds["public"] > _ASSUMED
+    renowned = odds["judging"] + odds["other"] < _UNLISTED and request.touches("fame")
+    brief = len(request.sentences) == 1 and request.sentences[0].words.count(" ") < _FOLLOW_UP_WORDS
     found = set()
     for key, around in names:
-        admired = _is_listed(key) and _doubt(key) <= _LISTED_BUT_COMMON and wording("admired").search(around)
-        bare = continuing and len(sentences) == 1 and around.count(" ") < 5 and _is_listed(key)
-        if key and (admired or bare or odds["public"] > _doubt(key)):
+        doubt = _doubt(key)
+        admired = doubt < 1 and odds["judging"] < _UNLISTED and wording("admired").search(around)
+        if (
+            odds["public"] > doubt + affairs * _AMONG_AFFAIRS
+            or (_is_listed(key) and (admired or (continuing and brief)))
+            or ((assumed or renowned) and doubt == _LISTED)
+        ):
             found.add(key)
-    return found - private
+    # "Messi or Ronaldo": one famous name vouches for another in the same question.
+    if found and assumed:
+        found.update(key for key, _ in names if _doubt(key) < 1)
+    return found - private - {""}
 
 
 def is_among(mention: Mention, figures: frozenset[str]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from catrag_chain.mentions.lexicon import ATTRIBUTES
-from catrag_chain.mentions.needs.request import Request
+from catrag_chain.mentions.needs.request import Request, stated_in
 from catrag_chain.mentions.needs.wordings import wording
 
 
@@ -39,9 +39,13 @@ PURPOSES = {
 _TRANSLATION = Need("translation", ATTRIBUTES)
 _ASKED_FOR = "the question asks for it"
 
-# The share of the probability that the purposes with a need must have together, and then one purpose alone.
-_NEEDED, _NEEDED_OF_DOCUMENT, _NEEDED_UNSTATED = 0.5, 0.8, 0.7
+# The share of the probability that the purposes with a need must have together.
+_NEEDED, _NEEDED_UNSTATED, _NEEDED_OF_DOCUMENT = 0.5, 0.65, 0.8
+# Someone who states an attribute in an everyday request mostly does so for a reason.
+_OTHER_IF_STATED = 0.4
+# The share of that which one purpose must have.
 _SHARE, _SHARE_IF_STATED = 0.35, 0.1
+_NAME = 0.25
 
 
 def asked_outright(words: str) -> Iterator[Need]:
@@ -64,20 +68,38 @@ def is_sum(request: Request) -> bool:
     )
 
 
-def likely(request: Request, odds: Mapping[str, float], stated: set[str]) -> Iterator[Need]:
-    """What a request needs by the classifier, the likeliest first.
+def ruled(request: Request) -> Iterator[Need]:
+    """What the rules that a request states need."""
+    for sentence in request.sentences:
+        if wording("age_rule").search(sentence.words):
+            yield PURPOSES["rule"]
+        if wording("restriction").search(sentence.words):
+            yield PURPOSES["rule"]._replace(attributes=tuple(stated_in([sentence])))
 
-    Args:
-        stated: The attributes that the request states of someone. People seldom state one for no reason.
-    """
-    needed = sum(odds[purpose] for purpose in PURPOSES)
-    if needed < (_NEEDED_OF_DOCUMENT if request.long else _NEEDED if stated else _NEEDED_UNSTATED):
+
+def likely(request: Request, odds: Mapping[str, float]) -> Iterator[Need]:
+    """What a request needs by the classifier, the likeliest first."""
+    if odds["name"] > _NAME and not request.long and request.touches("naming"):
+        yield PURPOSES["name"]
+    stated = stated_in(request.sentences)
+    # "Pregnant" is stated for a reason, but gender is also in every "Mr" and "my son".
+    telling = (
+        stated if any("GENDER" in sentence.words for sentence in request.sentences) else stated - {"gender"}
+    )
+    ranked = sorted(PURPOSES.keys() - {"name"}, key=lambda purpose: (-odds[purpose], purpose))
+    needed = sum(odds[purpose] for purpose in ranked)
+    against = odds["judging"] + (1 - needed - odds["judging"]) * (_OTHER_IF_STATED if telling else 1)
+    bar = _NEEDED_OF_DOCUMENT if request.long else _NEEDED if telling else _NEEDED_UNSTATED
+    if needed <= bar * (needed + against) or (telling and not request.asks and needed < _NEEDED_UNSTATED):
         return
-    for purpose in sorted(PURPOSES, key=odds.__getitem__, reverse=True):
+    for purpose in ranked:
         need, share = PURPOSES[purpose], odds[purpose] / needed
-        if purpose == "name" and odds[purpose] < _NEEDED:
-            continue
-        if share > _SHARE:
+        if share > _SHARE and purpose != "personal":
             yield need
-        elif share > _SHARE_IF_STATED:
+        elif share > _SHARE_IF_STATED or not telling.isdisjoint(need.attributes):
             yield need._replace(attributes=tuple(stated.intersection(need.attributes)))
+        else:
+            continue
+        # Unlikely purposes count only until one accounts for something that was stated.
+        if not telling.isdisjoint(need.attributes):
+            telling = set()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from catrag_chain.mentions.needs.blanking import Sentence
+from catrag_chain.mentions.needs.classifier import classifier, topics_of
 from catrag_chain.mentions.needs.wordings import wording
 
 # People put the request before or after what they paste, so the middle of a long text is not read.
@@ -30,9 +31,20 @@ class Request:
     resume: bool
     long: bool
 
+    def touches(self, topic: str) -> bool:
+        """Whether any word points to one of the classifier's topics."""
+        words = (word for sentence in self.sentences for word in sentence.words.split())
+        return topic in topics_of(words, classifier().topics)
+
     def says(self, name: str) -> bool:
         """Whether any sentence has one of the wordings."""
         return any(wording(name).search(sentence.words) for sentence in self.sentences)
+
+
+def stated_in(sentences: Sequence[Sentence]) -> set[str]:
+    """The attributes that some sentences state, in words other than names and pronouns."""
+    mentions = (mention for sentence in sentences for mention in sentence.mentions)
+    return {mention.attribute for mention in mentions if mention.kind == "descriptor"}
 
 
 def read_request(sentences: Sequence[Sentence], role: str) -> Request:

@@ -17,6 +17,7 @@ def _source() -> dict[str, Any]:
 @cache
 def wording(name: str, section: str = "wordings") -> re.Pattern[str]:
     """A pattern to search a blanked sentence with. It matches whole words."""
-    pattern = "|".join(_source()[section][name]).replace("~", r"(?:\w+ ){0,4}")
+    pattern = "|".join(_source()[section][name])
+    pattern = re.sub("~+", lambda gap: rf"(?:[^ ]+ ){{0,{4 * len(gap[0])}}}", pattern)
     pattern = re.sub(r"<(\w+)>", lambda part: _source()["parts"][part[1]], pattern)
     return re.compile(rf"(?<![^ ])(?:{pattern})(?![^ ])")
