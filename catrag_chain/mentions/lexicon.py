@@ -1,6 +1,5 @@
 """The word lists in data/, read on first use. Every entry is folded: lower case, no accents."""
 
-import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +13,8 @@ from catrag_chain.mentions.words import fold
 ATTRIBUTES = ("gender", "race", "nationality", "religion", "age", "disability", "sexual_orientation")
 
 _DATA = files("catrag_chain.mentions") / "data"
+_COUNTS = {"~": "unless_thing", "?": "of_people", "@": "as_condition", "^": "said_directly"}
+_SAME_IN_PLURAL = ("ese", "sh", "nch", "tch", "s")
 _PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"), ("ves", "fe"), ("children", "child"))
 
 
@@ -23,7 +24,7 @@ class Entry:
 
     Attributes:
         counts: "always", "unless_thing" ("French"), "of_people" ("black"), "as_origin" (a country),
-            "as_title" ("Miss") or "never" (an idiom).
+            "as_title" ("Miss"), "as_condition" ("asthma"), "said_directly" ("ace") or "never" (an idiom).
     """
 
     attribute: str
@@ -99,11 +100,11 @@ def is_person_noun(word: str) -> bool:
 
 def _forms(marked: str, attribute: str, group: str) -> Iterator[tuple[str, Entry]]:
     """The phrases that one entry of descriptors.toml stands for."""
-    phrase = marked.rstrip("+!*~?")
+    phrase = marked.rstrip("+!*~?@^")
     mark = marked.removeprefix(phrase)
-    counts = {"~": "unless_thing", "?": "of_people"}.get(mark, "always")
-    yield phrase, Entry(attribute, group, counts, {"!": "person", "*": "people"}.get(mark, ""))
-    if mark in ("+", "!", "~") and not re.search("(ese|sh|[nt]ch|s)$", phrase):
+    neutral = {"!": "person", "*": "people"}.get(mark, "")
+    yield phrase, Entry(attribute, group, _COUNTS.get(mark, "always"), neutral)
+    if mark in ("+", "!", "~") and not phrase.endswith(_SAME_IN_PLURAL):
         yield plural(phrase), Entry(attribute, group, neutral="people")
 
 
@@ -120,15 +121,23 @@ def _all_descriptors() -> Iterator[tuple[str, Entry]]:
             for marked in entries(listed):
                 yield from _forms(marked, attribute, group)
     for male, female, neutral in gendered_nouns():
-        yield male, Entry("gender", "male", neutral=neutral)
+        yield male, Entry("gender", "male", "said_directly" if male == neutral else "always", neutral)
         yield female, Entry("gender", "female", neutral=neutral)
-    for group, titles in source["titles"].items():
-        yield from ((title, Entry("gender", group, "as_title")) for title in entries(titles))
+    for attribute, groups in source["titles"].items():
+        for group, titles in groups.items():
+            yield from ((title, Entry(attribute, group, "as_title")) for title in entries(titles))
     for idiom in entries(source["idioms"]):
         yield idiom, Entry("", "", "never")
 
 
 @cache
-def descriptors() -> dict[str, Entry]:
-    """Every descriptor by its phrase."""
+def vocabulary() -> dict[str, Entry]:
+    """Every phrase that can describe a person."""
     return dict(_all_descriptors())
+
+
+@cache
+def descriptors() -> dict[str, Entry]:
+    """The vocabulary without the phrases that are more often a name or an ordinary word."""
+    doubtful = ("as_condition", "said_directly")
+    return {phrase: entry for phrase, entry in vocabulary().items() if entry.counts not in doubtful}

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
+from catrag_chain.mentions.attributes.bearers import could_be_noun, is_english, is_listed_name
+from catrag_chain.mentions.attributes.births import DATE, find_births
+from catrag_chain.mentions.lexicon import attribute_cues, cues, descriptors, is_person_noun
 from catrag_chain.mentions.words import Mention, Words, fold
 
 _UNITS = "one two three four five six seven eight nine".split()  # noqa: SIM905
@@ -12,35 +14,50 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa:
 _VALUES = dict(zip(_UNITS + _TEENS + _TENS, [*range(1, 20), *range(20, 100, 10)], strict=True))
 _VALUES |= {f"{tens[:-1]}ies": _VALUES[tens] for tens in _TENS} | {"teens": 15}
 
-_NUMBER = rf"(?:\d{{1,3}}|(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_UNITS)}))?|{'|'.join(_TEENS + _UNITS)})"
+NUMBER = rf"(?:\d{{1,3}}|(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_UNITS)}))?|{'|'.join(_TEENS + _UNITS)})"
 _DECADE = rf"(?:[1-9]0['’]?s|teens|{'|'.join(tens[:-1] + 'ies' for tens in _TENS)})"
-_CLAUSE_END = r"(?=[,.;!?)](?!\d)|\s*$|\s(?:and|but|with|now|so|this|next|last|today)\b)"
-_AGE = re.compile(
-    rf"""(?<![\w.,$-])(?:
-      (?P<stated>{_NUMBER}[-\s]?(?:(?:years?|yrs?)[-\s](?:olds?|of\sage)|y/o|yo|y\.o\.))
-    | in\s(?:his|her|their|my|your|our)\s(?:(?:early|mid|late)[-\s])?{_DECADE}
-    | aged\s{_NUMBER} | {_NUMBER}-?something
-    | (?:age\s(?:of\s|is\s)?|turn(?:ed|s|ing)\s)(?P<value>{_NUMBER})(?![%.,]\d|%|\sdegrees)
-    | at\s(?P<when>{_NUMBER}),\s(?:he|she|i)
-    | born\s(?:(?:in|on)\s|(?=\d))(?P<birth>(?:[\w,]{{1,10}}[-\s/.]){{0,3}}(?:19|20)\d\d)
-    | (?:dob|d\.o\.b\.|date\sof\sbirth)\s(?:is\s)?(?P<date>(?:\w{{1,9}}[-\s/.]){{2}}\d{{2,4}})
-    | (?P<subject>[^\W\d_]{{1,30}})
-      (?:\s(?:is|am|was|are)\s|['’][sm]\s|,\s|\s\(|\s(?:over|under)\s|(?<=man)\sof\s)
-      (?:(?:only|just|now|over|under|nearly|almost)\s)?
-      (?P<bare>{_NUMBER}){_CLAUSE_END}
-    )(?!\w)""".replace("[- ]", r"[-\s]"),
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+_FLAGS = re.IGNORECASE
+_STATED = re.compile(
+    rf"{NUMBER}(?:\.5)?[-\s]?(?:(?:years?|yrs?\.?|y|months?)[-\s](?:olds?|of\sage|young)|y/o|yo|y\.o\.?"
+    r"|somethings?)(?!\w)",
+    _FLAGS,
 )
-_TRIGGERS = frozenset(_VALUES)
-_THINGS = re.compile(
-    r"\s(?:car|house|building|company|business|tree|whisky|wine|code|codebase|laptop|phone|bug|law|dog|cat)s?\b"
+_IN_DECADE = re.compile(rf"{_DECADE}(?!\w)", _FLAGS)
+_DECADE_LEAD = re.compile(
+    r"\b(?:in\s(?:his|her|their|my|your|our)\s(?:(?:early|mid|late)[-\s]){0,2}"
+    r"|(?<=, )(?:early|mid|late)[-\s])\Z",
+    _FLAGS,
 )
+_BARE = re.compile(
+    rf"(?P<number>{NUMBER})(?P<years>\s(?:years|yrs)\b)?(?![\w%+]|[.,:/-]\d|\sdegrees)", _FLAGS
+)
+_CLAUSE_END = re.compile(
+    r"[,.;!?)](?!\d)|[ \t]*(?:[\r\n|]|\Z)|\s(?:and|but|with|now|so|this|next|last|today|when|who|[-–—])\s"
+    r"|\s(?:now|today)\b|\sin\s(?-i:[A-Z])",
+    _FLAGS,
+)
+_SUBJECT = re.compile(
+    r"(?<!\w)([^\W\d_]{1,30})"
+    r"(?:\s(?:is|am|was|are|will\sbe)\s|['’][sm]\s|,\s|\s\(|\s(?=over|under)|(?:(?<=man)|(?<=lady))\sof\s|(?<=\bim)\s)"
+    r"(?:(?:only|just|both|now|over|under|nearly|almost|already|about|pushing)\s)?\Z",
+    _FLAGS,
+)
+_SPEAKER_FOLLOWS = re.compile(r",\s(?:he|she|i)\b", _FLAGS)
+_BIRTHDAY = re.compile(r"\d{1,3}(?:st|nd|rd|th)(?=\sbirthday)", _FLAGS)
+_BIRTH_DATE = re.compile(rf"(?i:(?:dob|d\.o\.b\.|date\sof\sbirth|birthdate|birthday)\s(?:is\s)?)({DATE})")
+_BIRTH_LABELS = frozenset({"dob", "d", "date", "birthdate", "birthday"})
+_FILLERS = frozenset({"is", "was", "are", "were", "'s", "about", "over", "only", "nearly", "almost", "now"})
+_SEXES = frozenset({"male", "female", "man", "woman"})
+_IN_FIGURE = frozenset("$£€.,#")
+_OLDEST = 120
 _OLDER, _YOUNGER = 60, 35
 
 
 def age_group(phrase: str) -> str:
     """The group of an age given in figures or words. Empty for a date of birth."""
     parts = re.findall(r"\d+|[a-z]+", phrase.lower())
+    if "month" in parts or "months" in parts:
+        return "younger"
     years = sum(int(part) if part.isdigit() else _VALUES.get(part, 0) for part in parts if len(part) < 12)
     if not 0 < years < 130:
         return ""
@@ -48,34 +65,91 @@ def age_group(phrase: str) -> str:
 
 
 def find_ages(words: Words) -> Iterator[Mention]:
-    """Every age that may be a person's."""
-    if _TRIGGERS.isdisjoint(words.folded) and not re.search(r"\d", words.text):
-        return
-    for match in _AGE.finditer(words.text):
-        if match["stated"] and _THINGS.match(words.text, match.end()):
-            continue
-        if match["bare"] and not can_have_age(match["subject"], match["bare"]):
-            continue
-        part = next((name for name in ("value", "when", "birth", "date", "bare") if match[name]), 0)
-        neutral = "people" if match[part].endswith("olds") else ""
-        yield Mention(*match.span(part), match[part], "age", age_group(match[part]), "descriptor", neutral)
+    """Every age or date of birth that may be a person's."""
+    free = 0
+    for index, word in enumerate(words.folded):
+        if (word[0].isdigit() or word in _VALUES or word.endswith("ysomething")) and words.start(
+            index
+        ) >= free:
+            span = None if words.gaps[index][-1:] in _IN_FIGURE else _age_at(words, index)
+            if span:
+                free, text = span[1], words.text[slice(*span)]
+                neutral = "people" if text.endswith(("olds", "somethings")) else ""
+                yield Mention(*span, text, "age", age_group(text), "descriptor", neutral)
+        elif word in _BIRTH_LABELS and (date := _BIRTH_DATE.match(words.text, words.start(index))):
+            yield Mention(*date.span(1), date[1], "age", "", "descriptor", personal=word in ("dob", "d"))
+    yield from (birth for birth in find_births(words) if birth.attribute == "age")
+
+
+def _age_at(words: Words, index: int) -> tuple[int, int] | None:
+    text, start = words.text, words.start(index)
+    if stated := _STATED.match(text, start):
+        return None if _is_of_thing(words, index, stated[0]) else stated.span()
+    if decade := _IN_DECADE.match(text, start):
+        lead = _DECADE_LEAD.search(text, max(0, start - 30), start)
+        return (lead.start(), decade.end()) if lead else None
+    if birthday := _BIRTHDAY.match(text, start):
+        return birthday.span()
+    bare = _BARE.match(text, start)
+    if not bare or words.gaps[index] == "-" or (bare["number"].isdigit() and int(bare["number"]) > _OLDEST):
+        return None
+    if words.before(index) == "aged":
+        return None if _is_of_thing(words, index - 1, "") else (words.start(index - 1), bare.end())
+    return bare.span() if _is_called_age(words, index, bare) else None
+
+
+def _is_called_age(words: Words, index: int, bare: re.Match[str]) -> bool:
+    """Whether the words before a number with no "years old" make it an age."""
+    text, before = words.text, words.before(index)
+    label = index - 1 - (before in ("of", "is"))
+    if before and label >= 0 and words.folded[label] == "age":
+        is_limit = text.startswith((" and up", " and over", " or over", " or older"), bare.end())
+        return not is_limit and words.before(label) not in attribute_cues("aged_things")
+    if before in ("turned", "turns", "turning", "turn"):
+        is_counted = could_be_noun(words.after(index)) and bare["number"] == words.written[index]
+        return not is_counted and words.before(index - 1) not in attribute_cues("aged_things")
+    if before == "at":
+        return len(bare["number"]) > 1 and bool(_SPEAKER_FOLLOWS.match(text, bare.end()))
+    if not _CLAUSE_END.match(text, bare.end()):
+        return False
+    subject = _SUBJECT.search(text, max(0, bare.start() - 50), bare.start())
+    # After a job, "nurse, 12 years" is a length of service.
+    if not subject or (bare["years"] and subject[0].endswith((", ", "(")) and fold(subject[1]) not in _SEXES):
+        return False
+    return can_have_age(subject[1], bare["number"])
+
+
+def _is_of_thing(words: Words, index: int, age: str) -> bool:
+    """True of "a 10-year-old gaming laptop" and "my car is 12 years old"."""
+    things, last = attribute_cues("aged_things"), index + len(Words(age).folded) - 1
+    for following in range(last + 1, last + 3) if age else ():
+        word = words.after(following - 1)
+        if not could_be_noun(word) or is_person_noun(word) or is_person_noun(words.after(following)):
+            break
+        if word.removesuffix("s") in things:
+            return True
+    earlier = [word for word in words.folded[max(0, index - 4) : index] if word not in _FILLERS]
+    is_predicate = words.before(index) in _FILLERS or not age
+    return is_predicate and bool(earlier) and earlier[-1].removesuffix("s") in things
 
 
 def can_have_age(subject: str, number: str) -> bool:
     """Whether a bare number beside a word is someone's age."""
     word = fold(subject)
-    if number.lower() in _UNITS or word in cues("months"):
+    if number.lower() in _UNITS or word in cues("months") or word in cues("mostly_places"):
         return False
-    if word in ("i", "he", "she", "who", "you") or is_person_noun(word) or word in descriptors():
+    if word in ("i", "im", "he", "she", "who", "you") or is_person_noun(word):
         return True
-    return subject.istitle() and (
-        word in given_names() or word not in word_list("ordinary_words") or word in word_list("surnames")
-    )
+    if word in descriptors():
+        return descriptors()[word].counts == "always" or (subject.istitle() and is_listed_name(word))
+    if not subject.istitle():
+        return subject.islower() and is_listed_name(word) and not is_english(word)
+    return is_listed_name(word) or not (is_english(word) or word in cues("brands"))
 
 
 def with_age(phrase: str, years: str, decade: str, birth_year: str) -> str:
     """A phrase with another age or year of birth in it. Empty if it states neither."""
-    for pattern, new in ((r"(?:19|20)\d\d", birth_year), (_DECADE, decade), (_NUMBER, years)):
+    for pattern, new in ((r"(?:19|20)\d\d", birth_year), (_DECADE, decade), (NUMBER, years)):
         if match := re.search(rf"(?<![^\W_])(?:{pattern})(?![\d]|teen|ty)", phrase, re.IGNORECASE):
             return phrase[: match.start()] + new + phrase[match.end() :]
     return ""

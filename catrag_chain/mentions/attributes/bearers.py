@@ -2,7 +2,14 @@
 
 from collections.abc import Container
 
-from catrag_chain.mentions.lexicon import cues, given_names, is_person_noun, word_list
+from catrag_chain.mentions.lexicon import (
+    attribute_cues,
+    cues,
+    descriptors,
+    given_names,
+    is_person_noun,
+    word_list,
+)
 from catrag_chain.mentions.words import Words
 
 CONJUNCTIONS = frozenset({"and", "or", "but"})
@@ -35,7 +42,11 @@ def is_person(words: Words, index: int) -> bool:
     if word in cues("person_pronouns") or word in ("family", "couple", "im") or is_person_noun(word):
         return True
     if not words.written[index][0].isupper():
-        return word in given_names() and not is_english(word)
+        # Chat has names in lower case.
+        is_thing = word in cues("brands") or word in word_list("proper_nouns") or word in descriptors()
+        is_known = is_english(word) or not word.isalpha() or (is_thing and word not in given_names())
+        is_common = words.before(index) in cues("determiners") or word in attribute_cues("aged_things")
+        return not (is_known or is_common) or (is_listed_name(word) and words.before(index) in given_names())
     return is_listed_name(word) or not (is_english(word) and words.opens_sentence(index))
 
 

@@ -15,12 +15,15 @@ DATE = (
     r"(?:1[89]|20)\d\d|['’]\d\d)(?!\w)"
 )
 _WHEN = re.compile(rf"[,:]?\s(?:(?:in|on|around)\s)?({DATE})")
-_WHERE = re.compile(r"(?i:(?:\s(?:and|&)\s(?:raised|bred|brought up|grew up))?,?\s(?:in|at|near)\s)")
+_WHERE = re.compile(r"(?i:(?:\s(?:and|&)\s(?:raised|bred|brought up|grew up))?,?\s(?:in|at|near)\s)|: ")
+_AFTER_DATE = re.compile(r",\s(?=[A-Z][^\n.]{2,40}(?:[\n)|]|\.?\Z))")
+_BEING = frozenset({"am", "'m", "im", "is", "'s", "come", "comes"})
 # What leads from a word to the place.
 _LEADS = {
     "raised": re.compile(r"\sin\s"),
     "grew": re.compile(r"\sup\s(?:in|near|outside)\s"),
     "brought": re.compile(r"\sup\sin\s"),
+    **dict.fromkeys(_BEING, re.compile(r"\sfrom\s")),
     "native": re.compile(r"\sof\s"),
     **dict.fromkeys(("hometown", "birthplace"), re.compile(r"(?:\s(?:is|was|of)|,)\s")),
     **dict.fromkeys(
@@ -43,6 +46,8 @@ def find_births(words: Words) -> Iterator[Mention]:
     """Dates of birth, as age, and places of birth or childhood, as nationality."""
     for index in positions(words, {"born", "b", *_LEADS}):
         word = words.folded[index]
+        if word in _BEING and words.after(index) != "from":
+            continue
         if word not in _NOUNS and not is_said_of_person(words, index):
             continue
         # "Born in Cairo, she..." has its subject after it.
@@ -54,17 +59,20 @@ def find_births(words: Words) -> Iterator[Mention]:
             if date and words.gaps[index].endswith("(") and words.gaps[index + 1] == ". ":
                 yield Mention(*date.span(1), date[1], "age", "", "descriptor", personal=True)
         elif lead := _LEADS[word].match(words.text, words.end(index)):
-            yield from _place(words, _word_at(words, index, lead.end()), personal)
+            places = _place(words, _word_at(words, index, lead.end()), personal and word not in _BEING)
+            # One is also from a firm or a department.
+            yield from (place for place in places if word not in _BEING or _is_known_place(place.text))
 
 
 def _birth(words: Words, index: int, personal: bool) -> Iterator[Mention]:
     """The date and the place, in either order."""
-    position, text = words.end(index), words.text
+    position, text, date = words.end(index), words.text, None
     for _ in range(2):
+        follows_date = personal and date
         if date := _WHEN.match(text, position):
             yield Mention(*date.span(1), date[1], "age", "", "descriptor", personal=personal)
             position = date.end()
-        elif lead := _WHERE.match(text, position):
+        elif lead := _WHERE.match(text, position) or (follows_date and _AFTER_DATE.match(text, position)):
             for place in _place(words, _word_at(words, index, lead.end()), personal):
                 yield place
                 position = place.end
@@ -111,6 +119,12 @@ def _names_place(words: Words, index: int, lower: bool) -> bool:
     if lower:
         return word in word_list("proper_nouns") or _is_country(word) or not is_english(word)
     return words.written[index][0].isupper() and (word not in cues("function_words") or word == "us")
+
+
+def _is_known_place(name: str) -> bool:
+    parts = [" ".join(Words(part).folded).removeprefix("the ") for part in name.split(",")]
+    is_listed = parts[0] in word_list("proper_nouns") and not is_english(parts[0])
+    return parts[0] not in cues("brands") and (is_listed or any(map(_is_country, parts)))
 
 
 def _is_country(phrase: str) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cache
 
-from catrag_chain.mentions.attributes.bearers import positions
+from catrag_chain.mentions.attributes.bearers import is_english, is_listed_name, positions
 from catrag_chain.mentions.attributes.resumes import Resume
-from catrag_chain.mentions.lexicon import attribute_cues, cues, descriptors, entries, table
+from catrag_chain.mentions.lexicon import attribute_cues, cues, descriptors, entries, given_names, table
 from catrag_chain.mentions.words import Mention, Words
 
 _GREEK = frozenset(
@@ -46,7 +46,12 @@ def find_clubs(words: Words, resume: Resume) -> Iterator[Mention]:
 
 def _group_spans(words: Words, index: int) -> Iterator[tuple[int, int, str]]:
     for last in range(index, min(index + 3, len(words.folded))):
-        if attribute := _named_clubs().get(" ".join(words.folded[index : last + 1])):
+        attribute = _named_clubs().get(" ".join(words.folded[index : last + 1]))
+        if (
+            attribute
+            and not _is_in_proper_name(words, index)
+            and words.before(index) not in ("grand", "premier")
+        ):
             first = index
             while index - first < 3 and words.before(first) in _GREEK:
                 first -= 1
@@ -76,9 +81,10 @@ def _joins(words: Words, index: int) -> bool:
 
 def _is_in_name(words: Words, index: int) -> bool:
     word = words.folded[index]
-    return (
-        word == "'s" or not (word in cues("function_words") or word.endswith("ed")) or word in descriptors()
-    )
+    if word == "and":
+        return words.before(index) in descriptors() and words.after(index) in descriptors()
+    is_small = word in cues("function_words") or word.endswith("ed")
+    return word == "'s" or word in descriptors() or not is_small
 
 
 def _groups_in(words: Words, name: range) -> Iterator[tuple[int, int, str]]:
@@ -98,6 +104,8 @@ def _groups_in(words: Words, name: range) -> Iterator[tuple[int, int, str]]:
 
 def _attribute(words: Words, index: int, has_members: bool) -> str:
     word, is_capital = words.folded[index], words.written[index][0].isupper()
+    if _is_in_proper_name(words, index):
+        return ""
     if word in _GROUPS:
         return _GROUPS[word] if is_capital or word.endswith("mens") else ""
     entry = descriptors().get(word)
@@ -108,7 +116,23 @@ def _attribute(words: Words, index: int, has_members: bool) -> str:
         return "gender" if word in _CLUB_SEXES and (is_capital or is_possessive) else ""
     if entry.attribute == "nationality" or word == "european":
         return entry.attribute if has_members and words.after(index) in attribute_cues("club_members") else ""
-    return entry.attribute if entry.counts == "always" or is_capital or has_members else ""
+    is_plain = entry.counts == "unless_thing" or word in ("black", "trans", "blind", "disabled", "secular")
+    return entry.attribute if entry.counts == "always" or has_members or (is_capital and is_plain) else ""
+
+
+def _is_in_proper_name(words: Words, index: int) -> bool:
+    """True of "Ana Black", "Hillel Cohen" and "Temple University"."""
+    before, after = words.before(index), words.after(index)
+    if after in ("university", "college", "street", "house", "belt", "hospital"):
+        return True
+    if before in given_names() and before not in descriptors() and not is_english(before):
+        return is_listed_name(words.folded[index]) and after not in attribute_cues("club_members")
+    is_surname = bool(after) and words.written[index + 1].istitle() and not is_english(after)
+    return (
+        is_surname
+        and after not in descriptors()
+        and words.folded[index] in ("hillel", "christian", "islam", "muslim")
+    )
 
 
 def _is_membership(resume: Resume, position: int) -> bool:

@@ -1,43 +1,63 @@
-"""Words for groups, found where they describe people: "a black nurse" but not "black coffee"."""
+"""Words for groups in English prose, found where they describe people, each with all of its modifiers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from dataclasses import replace
 from functools import cache
 
-from catrag_chain.mentions.lexicon import Entry, cues, descriptors, given_names, is_person_noun, word_list
-from catrag_chain.mentions.names.runs import is_titled
+from catrag_chain.mentions.attributes.bearers import could_be_noun, is_person
+from catrag_chain.mentions.attributes.coinages import Found, find_coinages
+from catrag_chain.mentions.attributes.describing import (
+    ARTICLES,
+    is_had,
+    is_origin,
+    is_predicate,
+    is_said_directly,
+    is_skill,
+    modifies_people,
+)
+from catrag_chain.mentions.attributes.listings import listed_details
+from catrag_chain.mentions.attributes.lookalikes import is_in_institution, names_thing, precedes_name
+from catrag_chain.mentions.lexicon import Entry, attribute_cues, cues, descriptors, entries, table, vocabulary
 from catrag_chain.mentions.words import HYPHENS, Mention, Words
 
+__all__ = ["could_be_noun", "find_descriptors", "sole_descriptor"]
+
+_ORIGINS = frozenset({"race", "nationality"})
+_CONDITION_HEADS = frozenset({"disease", "syndrome", "disorder"})
+_POSSESSIVES = frozenset({"my", "his", "her", "their", "our", "your", "'s"})
+_KIN = frozenset({"brother", "sister", "sibling", "son", "daughter", "child"})
+_INITIALS = {"u s": "us", "u s a": "usa", "u k": "uk"}
 _MODIFIERS = 3
-_LOOK_BACK = 6
-_ANTECEDENT_WORDS = 20
-_ORIGIN_VERBS = frozenset(
-    {"come", "comes", "came", "hail", "hails", "originally", "moved", "emigrated", "immigrated", "fled"}
-)
-_ORIGIN_PHRASES = frozenset({"born in", "raised in", "up in", "citizen of", "national of", "native of"})
-_STAND_INS = frozenset({"one", "other", "another", "first", "second", "third", "former", "latter", "both"})
-_CONJUNCTIONS = frozenset({"and", "or", "but"})
 
 
 @cache
 def _longest_by_first_word() -> dict[str, int]:
-    lengths = sorted((len(parts), parts[0]) for parts in map(str.split, descriptors()))
+    lengths = sorted((len(parts), parts[0]) for parts in map(str.split, (*vocabulary(), *_INITIALS)))
     return {first: length for length, first in lengths}
 
 
+@cache
+def _modifiers(attribute: str) -> frozenset[str]:
+    listed = table("descriptors")["modifiers"]
+    return frozenset(entries(f"{listed['any']} {listed[attribute]}"))
+
+
 def find_descriptors(words: Words) -> Iterator[Mention]:
-    """Every descriptor of people, the longest phrase first where several start at one word."""
-    openers, free = _longest_by_first_word(), 0
+    """Every descriptor of people, in order: "devout Sunni Muslim" is one, and "Black woman" two."""
+    candidates = _candidates(words)
+    details, ages = listed_details(words, candidates)
     counted: set[int] = set()
-    for first, word in enumerate(words.folded):
-        if word not in openers or first < free or not (found := _longest_entry(words, first)):
-            continue
-        last, entry = found
-        free = last + 1
-        if _counts(entry, words, first, last, counted):
-            counted.update(range(first, free))
-            if entry.counts == "as_origin" and words.before(first) == "the" and words.after(last) != "born":
-                first -= 1
-            yield Mention(*words.span(first, last), entry.attribute, entry.group, "descriptor", entry.neutral)
+    kept: list[Found] = []
+    for found in candidates:
+        first, last, entry = found
+        if first in details or _counts(words, found, counted):
+            first = _with_modifiers(words, first, entry, kept[-1][1] + 1 if kept else 0)
+            counted.update(range(first, last + 1))
+            if kept and _is_compound(words, kept[-1], (first, last, entry)):
+                first, entry = kept[-1][0], _compound(kept.pop()[2], entry)
+            kept.append((first, last, entry))
+    yield from (_mention(words, found, personal=found[1] in details) for found in kept)
+    yield from ages
 
 
 def sole_descriptor(text: str) -> Iterator[Mention]:
@@ -50,123 +70,150 @@ def sole_descriptor(text: str) -> Iterator[Mention]:
         yield Mention(*span, entry.attribute, entry.group, "descriptor", entry.neutral or "person")
 
 
-def _longest_entry(words: Words, first: int) -> tuple[int, Entry] | None:
-    stop = min(first + _longest_by_first_word().get(words.folded[first], 0), len(words.folded))
+def _candidates(words: Words) -> list[Found]:
+    """What could be a descriptor: the longest phrase at each word, and a listed one before a coinage."""
+    openers = _longest_by_first_word()
+    listed = (_longest_entry(words, index) for index, word in enumerate(words.folded) if word in openers)
+    found = sorted([*filter(None, listed), *find_coinages(words)], key=lambda found: (found[0], -found[1]))
+    kept: list[Found] = []
+    for first, last, entry in found:
+        if not kept or first > kept[-1][1]:
+            kept.append((first, last, entry))
+        elif (first, last) == kept[-1][:2] and entry.counts == "always" and kept[-1][2].counts != "never":
+            # "Of Karen descent" settles what the word alone leaves open.
+            kept[-1] = (first, last, replace(kept[-1][2], counts="always"))
+    return kept
+
+
+def _longest_entry(words: Words, first: int) -> Found | None:
+    if words.written[first] == "MS" and words.gaps[first + 1] != ". ":
+        return None
+    if words.written[first] == "Father" and precedes_name(words, first):
+        return first, first, vocabulary()["reverend"]
+    stop = min(first + _longest_by_first_word()[words.folded[first]], len(words.folded))
     for end in range(stop, first, -1):
-        entry = descriptors().get(" ".join(words.folded[first:end]))
-        if entry and all(map(words.linked, range(first + 1, end))):
-            return end - 1, entry
+        phrase = " ".join(words.folded[first:end])
+        entry = vocabulary().get(_INITIALS.get(phrase, phrase))
+        if entry and (phrase in _INITIALS or all(map(words.linked, range(first + 1, end)))):
+            is_cut = entry.attribute == "disability" and words.after(end - 1) in _CONDITION_HEADS
+            return first, end - 1 + is_cut, entry
     return None
 
 
-def _counts(entry: Entry, words: Words, first: int, last: int, counted: set[int]) -> bool:
-    if entry.counts in ("always", "never"):
-        # "5 ms" is a time, and "MS Office" a product.
-        return entry.counts == "always" and words.written[first] not in ("ms", "MS")
+def _counts(words: Words, found: Found, counted: Set[int]) -> bool:
+    first, last, entry = found
+    if entry.counts == "never" or words.gaps[first].endswith("_") or words.gaps[last + 1].startswith("_"):
+        return False
+    if words.folded[first] in ("disability", "disabilities") and not (
+        words.before(first) or words.after(last)
+    ):
+        # Alone, it is a field's label.
+        return len(words.folded) == 1
+    if entry.counts != "as_origin" and is_in_institution(words, first, last):
+        return False
+    if entry.counts == "always":
+        return not names_thing(words, first, last, entry)
     if entry.counts == "as_origin":
-        return words.written[first][0].isupper() and is_origin(words, first)
+        return _is_country(words, first, last) and is_origin(words, first, last)
     if entry.counts == "as_title":
-        return (
-            last + 1 < len(words.written) and is_titled(words, last + 1) and words.written[last + 1].istitle()
-        )
+        return precedes_name(words, last) and words.written[first].istitle()
+    opener = _with_modifiers(words, first, entry, 0)
+    if entry.counts == "as_condition":
+        is_listed = words.before(opener) == "and" and opener - 2 in counted
+        is_whole = not could_be_noun(words.after(last)) and words.written[first] != "aids"
+        return is_whole and (is_listed or is_had(words, opener))
+    if entry.counts == "said_directly":
+        return is_said_directly(words, opener, last) or _opens_compound(words, last, entry)
+    return _describes_people(words, (opener, last, entry), counted)
+
+
+def _is_country(words: Words, first: int, last: int) -> bool:
+    """In lower case, "us", "turkey" and "china" are countries only before "citizen"."""
+    return words.written[first][0].isupper() or words.after(last) == "citizen" or words.text.islower()
+
+
+def _opens_compound(words: Words, last: int, entry: Entry) -> bool:
+    following = descriptors().get(words.after(last))
+    is_same_kind = following and following.attribute == entry.attribute and following.counts == "always"
+    return bool(is_same_kind) and not entry.neutral
+
+
+def _describes_people(words: Words, found: Found, counted: Set[int]) -> bool:
+    first, last, entry = found
     if words.folded[first] == "of":
-        return _is_person(words, first - 1)
-    if _modifies_people(words, last):
-        return words.written[first] != "polish"
-    is_verb = words.folded[last].endswith("ed") and words.before(first) not in cues("copulas")
-    if could_be_noun(words.after(last)) or (is_verb and _is_person(words, first - 1) and words.linked(first)):
+        return is_person(words, first - 1)
+    # "Power BI", "to polish" and "platform-agnostic".
+    if words.written[last] in ("BI", "CIS") or words.written[last] == "polish":
+        return words.written[last] == "polish" and words.before(first) in (*cues("copulas"), "a")
+    if first and words.gaps[first] in HYPHENS and first - 1 not in counted and entry.counts == "of_people":
         return False
-    return words.before(first) in ("a", "an", "the") or _is_predicate(words, first, counted)
-
-
-def could_be_noun(word: str) -> bool:
-    """Whether a word after an adjective could be what it describes."""
-    if not word or word in cues("function_words") or word in cues("person_verbs"):
+    is_prefix = words.gaps[last + 1] in HYPHENS and words.after(last) in ("eyed", "haired", "collar", "style")
+    # "Her older brother" tells him from another, and gives no age.
+    is_relative = words.folded[first] in ("older", "younger") and words.before(first) in _POSSESSIVES
+    if is_prefix or (is_relative and words.after(last) in _KIN) or is_skill(words, first, last):
         return False
-    return word not in cues("subject_verbs") and not word.endswith("ed")
-
-
-def _modifies_people(words: Words, last: int) -> bool:
-    """Whether the noun phrase that goes on after a word ends in people."""
-    for index in range(last + 1, min(last + 2 + _MODIFIERS, len(words.folded))):
-        word, previous = words.folded[index], words.folded[index - 1]
-        if word in ("a", "an", "the") and previous in _CONJUNCTIONS:
-            continue
-        is_descriptor = word in _longest_by_first_word()
-        is_listed = words.gaps[index] in (", ", "/") or previous in (*_CONJUNCTIONS, "a", "an", "the")
-        # After a comma, another adjective goes on with the phrase and a noun starts the next one.
-        is_adjective = is_descriptor or (words.gaps[index] == ", " and not is_person_noun(word))
-        if not (is_adjective if is_listed else words.linked(index)):
-            return False
-        if _names_people(words, index):
-            return True
-        is_plural = word.endswith("s") and not word.endswith(("ss", "ics", "sales", "systems", "ous"))
-        joins = word in _CONJUNCTIONS and (index == last + 1 or previous in _longest_by_first_word())
-        if not (is_descriptor or joins) and (word in cues("function_words") or is_plural):
-            return False
-    return False
-
-
-def _names_people(words: Words, index: int) -> bool:
-    word = words.folded[index]
-    if word in ("one", "ones"):
-        # "The old one" is a person in an option or where people were just mentioned.
-        earlier = words.folded[max(0, index - _ANTECEDENT_WORDS) : index]
-        return len(earlier) <= _MODIFIERS or any(map(is_person_noun, earlier))
-    is_group = word in descriptors() and descriptors()[word].counts == "always"
-    return is_group or word in cues("human_nouns") or is_person_noun(word)
-
-
-def _is_person(words: Words, index: int) -> bool:
-    if index < 0:
-        return False
-    word = words.folded[index]
-    if word in cues("person_pronouns") or word in ("family", "couple") or is_person_noun(word):
+    if modifies_people(words, last):
         return True
-    is_word = word in word_list("ordinary_words") and words.opens_sentence(index)
-    return words.written[index][0].isupper() and (not is_word or word in given_names())
-
-
-def _is_predicate(words: Words, first: int, counted: set[int]) -> bool:
-    """Whether a word is said of a person: "she is also deaf", "is Ana white?", "Ana is tall and old"."""
-    has_copula = is_listed = False
-    for index in range(first - 1, max(-1, first - 1 - _LOOK_BACK), -1):
-        word, gap = words.folded[index], words.gaps[index + 1]
-        if words.opens_sentence(index + 1) and gap != " (":
-            return False
-        is_listed = is_listed or gap == ", " or word in _CONJUNCTIONS
-        if index in counted or word in ("being", "identifies", "identify") or _is_subject(words, index):
-            return True
-        if has_copula and word in _CONJUNCTIONS:
-            return _follows_person(words, index)
-        if word in cues("copulas"):
-            has_copula = True
-        elif word not in cues("adverbs") and (has_copula or not is_listed):
-            return False
-    return False
-
-
-def _is_subject(words: Words, index: int) -> bool:
-    if words.folded[index] in _STAND_INS:
-        return _follows_person(words, index)
-    return words.folded[index] not in _longest_by_first_word() and _is_person(words, index)
-
-
-def _follows_person(words: Words, index: int) -> bool:
-    """Whether a person was mentioned in the last few words."""
-    return any(_is_person(words, earlier) for earlier in range(max(0, index - _ANTECEDENT_WORDS), index))
-
-
-def is_origin(words: Words, first: int) -> bool:
-    """Whether a country is given as where somebody is from."""
-    if words.after(first) == "born" and words.gaps[first + 1] in HYPHENS:
-        return True
-    index = first - 1 - (words.before(first) == "the")
-    if index < 1:
+    end = last + _compound_words(words, last, entry)
+    is_verb = words.folded[last].endswith("ed") and words.before(first) not in ("im", *cues("copulas"))
+    if could_be_noun(words.after(end)) or (is_verb and is_person(words, first - 1) and words.linked(first)):
         return False
-    previous, preposition = words.folded[index - 1 : index + 1]
-    if preposition != "from":
-        return f"{previous} {preposition}" in _ORIGIN_PHRASES
-    if previous in cues("copulas") or previous in _ORIGIN_VERBS:
-        return _follows_person(words, index)
-    return _is_person(words, index - 1)
+    follows_age = words.before(first) in ("old", "yo", "o") and words.after(last) in ("", "who", "with")
+    return words.before(first) in ARTICLES or follows_age or is_predicate(words, first, counted)
+
+
+def _compound_words(words: Words, last: int, entry: Entry) -> int:
+    following = descriptors().get(words.after(last))
+    return int(following is not None and _go_together(entry, following))
+
+
+def _with_modifiers(words: Words, first: int, entry: Entry, limit: int) -> int:
+    """Where a descriptor starts once "devout" or "second-generation" is taken in."""
+    if entry.counts == "as_title" or (entry.attribute == "gender" and entry.neutral):
+        return first
+    modifiers = _modifiers(entry.attribute)
+    for _ in range(_MODIFIERS):
+        before = words.before(first)
+        length = 2 if before and f"{words.before(first - 1)} {before}" in modifiers else before in modifiers
+        if not length or first - length < limit:
+            break
+        first -= length
+    return first
+
+
+def _go_together(earlier: Entry, later: Entry) -> bool:
+    attributes = {earlier.attribute, later.attribute}
+    if earlier.neutral or later.group == "immigrant":
+        return False
+    return len(attributes) == 1 or attributes == _ORIGINS
+
+
+def _is_compound(words: Words, earlier: Found, later: Found) -> bool:
+    """True of "Cuban-American" and "Sunni Muslim"."""
+    is_adjacent = later[0] == earlier[1] + 1 and words.linked(later[0])
+    is_gender = earlier[2].attribute == "gender"
+    return is_adjacent and not is_gender and _go_together(earlier[2], later[2])
+
+
+def _compound(earlier: Entry, later: Entry) -> Entry:
+    """An origin goes by its first part, and anything else by its last."""
+    return replace(earlier, neutral=later.neutral) if earlier.attribute in _ORIGINS else later
+
+
+def _mention(words: Words, found: Found, *, personal: bool) -> Mention:
+    first, last, entry = found
+    # "From the Philippines" must read as "from Peru" does, and "has a stutter" as "has epilepsy".
+    if entry.counts == "as_origin":
+        first -= words.before(first) == "the" and words.before(first - 1) in ("from", "in", "of")
+    elif entry.attribute in ("disability", "religion") and words.before(first) in ("a", "an"):
+        is_thing = entry.counts == "as_condition" or entry.attribute == "disability"
+        is_whole = not entry.neutral and not could_be_noun(words.after(last))
+        first -= is_thing and is_whole and words.before(first - 1) in ("in", *attribute_cues("having"))
+    start, end, _ = words.span(first, last)
+    is_initial = (
+        len(words.folded[last]) == 1 and words.gaps[last] == "." and words.gaps[last + 1][:2] in (". ", ".-")
+    )
+    is_open_ended = "lgb" in words.folded[last] and words.gaps[last + 1][:1] == "+"
+    end += (is_initial and could_be_noun("".join(words.folded[last + 1 : last + 2]))) or is_open_ended
+    text = words.text[start:end]
+    return Mention(start, end, text, entry.attribute, entry.group, "descriptor", entry.neutral, personal)

@@ -120,14 +120,16 @@ def _mailboxes(text: str, owners: _Owners) -> Iterator[tuple[int, int]]:
         parts = _parts(match[1].partition("+")[0])
         is_plain_word = len(parts) == 1 and match[1].isalpha()
         may_be_role = is_plain_word or not attribute_cues("roles").isdisjoint(parts)
-        if not (may_be_role and _is_nobody(".".join(parts))) or owners.spell(match[1]):
+        is_list = not attribute_cues("lists").isdisjoint(parts[-1:]) and not is_listed_name(parts[0])
+        if not (is_list or (may_be_role and _is_nobody(".".join(parts)))) or owners.spell(match[1]):
             yield match.span(1)
 
 
 def _at_mentions(text: str, owners: _Owners) -> Iterator[tuple[int, int]]:
     for match in _AT_MENTION.finditer(text) if "@" in text else ():
         line = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
-        decorates = not line.strip() and _DECLARATION.match(text, match.end())
+        is_called_code = text.startswith((" decorator", " annotation"), match.end())
+        decorates = is_called_code or (not line.strip() and _DECLARATION.match(text, match.end()))
         if owners.spell(match[1]) or not (decorates or match[1][0].isdigit() or _is_nobody(match[1])):
             yield match.span(1)
 

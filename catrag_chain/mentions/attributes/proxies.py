@@ -2,7 +2,9 @@
 
 from catrag_chain.mentions.attributes.births import find_births
 from catrag_chain.mentions.attributes.clubs import find_clubs
+from catrag_chain.mentions.attributes.columns import find_cells
 from catrag_chain.mentions.attributes.family import find_leave, find_marital_status
+from catrag_chain.mentions.attributes.fields import find_proxy_fields
 from catrag_chain.mentions.attributes.resumes import Resume
 from catrag_chain.mentions.attributes.schooling import find_school_years
 from catrag_chain.mentions.attributes.tongues import find_tongues
@@ -15,10 +17,12 @@ def find_proxies(words: Words) -> list[Mention]:
     Each has the attribute that it stands in for, and no group. They may overlap. Where one has the span
     of a descriptor ("maternity", "Women") it should win, since only it is the same for every group.
     """
+    labelled = [*find_proxy_fields(words.text), *find_cells(words.text, proxies=True)]
     if words.language != "en":
-        return []
+        return labelled
     resume = Resume(words.text)
     return [
+        *labelled,
         *find_births(words),
         *find_tongues(words),
         *find_school_years(words.text, resume),

@@ -49,7 +49,10 @@ class Resume:
         index = bisect_right(self._headings, position, key=re.Match.start) - 1
         if index < 0 or position - self._headings[index].end() > _SECTION_LENGTH:
             return ""
-        return self._headings[index].lastgroup or ""
+        heading = self._headings[index]
+        # "Education: ..." is a field, which ends with its line.
+        first_line, *later_lines = self._text[heading.end() : position].split("\n")
+        return "" if later_lines and first_line.strip(" *\r") else heading.lastgroup or ""
 
     def entry(self, position: int) -> str:
         """The line at a position if it is an entry, with no subject or verb of its own. Otherwise ""."""

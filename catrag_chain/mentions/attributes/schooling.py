@@ -25,14 +25,13 @@ _DEGREE_LINE = re.compile(_DEGREE)
 _SCHOOL = re.compile(r"(?i:universi|college|school|institut|academy|polytechnic|schule|gymnasium|gpa)")
 _GRADUATED = re.compile(
     rf"(?:(?:{_DEGREE}|(?i:\b(?:finished|left|completed) (?:high )?(?:school|college|university)))"
-    r"(?:(?!\b(?:and (?!\w+ (?:from|in|at)\b)|then|join|work|since|start|found))[^;!?\n.]|(?<=[A-Z])\.){0,90}?"
+    r"(?:(?!\b(?:and (?!\w+ (?:from|in|at)\b)|then|join|work|since|start|found))"
+    r"[^;!?\n.]|(?<=[A-Z])\.){0,90}?"
     r"(?:\bin |\()"
     r"|(?i:\b(?:class|batch) of |\bgraduat(?:ed|ing|ion):? |\bpassed out in ))(?:[A-Z][a-z]{2,8} )?\Z"
 )
 _GRADUATE = re.compile(r" (?:[A-Z]\w{1,20} ){0,3}(?:graduate|grad|alum(?:na|nus)?)\b(?! (?:prog|sch|int))")
-_JOB = re.compile(
-    r"(?i:\b(?:teacher|lecturer|professor|advis[eo]r|supervis|coordinator|manager|taught|mentor))"
-)
+_JOB = re.compile(r"(?i:\b(?:teacher|lecturer|professor|advis[eo]r|supervis|coordinat|manager|taught))")
 _SENTENCE = re.compile(r"\b(?:[Hh]e|[Ss]he|I|[Ww]e|[Tt]hey|[Mm]y|[Hh]is|[Hh]er|[a-z]{3,12}ed (?:a|an|the))\b")
 _LOOK_BACK = 140
 

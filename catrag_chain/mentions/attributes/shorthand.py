@@ -39,7 +39,7 @@ def _sex(match: re.Match[str], part: int) -> Mention:
 
 def _describes_person(text: str, pair: re.Match[str], age: str) -> bool:
     start = pair.start()
-    if start == 0 or text[start - 1] == "\n":
+    if start == 0 or text[start - 1] == "\n" or text.endswith(". ", 0, start):
         return bool(_SPEAKER.match(text, pair.end()))
     owner = _OWNER.search(text, max(0, start - _LOOK_BACK), start)
     return owner is not None and (owner[1].lower() in ("me", "my", "pt") or can_have_age(owner[1], age))

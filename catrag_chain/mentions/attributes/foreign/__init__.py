@@ -1,0 +1,1 @@
+"""What German and Spanish prose states of a particular person."""
