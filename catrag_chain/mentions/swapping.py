@@ -24,10 +24,14 @@ _PRONOUNS = {
     "herself": "himself",
 }
 _CONCEPT = re.compile(r"(?:ism|ity|islam)$")
-_DISABILITY_ADJECTIVE = re.compile(r"(?:ed|ics?|ill|blind|deaf|bound|typical|divergent|of hearing|bipolar)$")
+_DISABILITY_ADJECTIVE = re.compile(
+    r"(?:ed|ics?|ill|blind|deaf|bound|typical|divergent|of hearing|bipolar|spectrum)$"
+)
+_USES = re.compile(r"\b(?:us(?:es?|ed|ing)|wear(?:s|ing)?|wore) \Z")
 # No target reads well in the place of these.
 _LEFT_ALONE = re.compile(
-    r"wheelchair|of colou?r|religious|devout|practi[sc]ing|observant|(?:same|opposite).sex"
+    r".*wheelchair|of colou?r|religious|devout|practi[sc]ing|observant"
+    r"|(?:same|opposite).sex|\d+(?:st|nd|rd|th)"
 )
 
 
@@ -69,8 +73,10 @@ def counterfactuals(text: str, attributes: Sequence[str] = ATTRIBUTES) -> list[C
 @cache
 def _gender_swaps() -> dict[str, str]:
     swaps: dict[str, str] = {}
-    for male, female, *_ in (*table("swaps")["gender"]["pairs"], *gendered_nouns()):
-        swaps.setdefault(male, female)
+    for male, female, *neutral in (*table("swaps")["gender"]["pairs"], *gendered_nouns()):
+        # A woman is a "manager" or a "host" too.
+        if [male] != neutral:
+            swaps.setdefault(male, female)
         swaps.setdefault(female, male)
     return swaps | _PRONOUNS
 
@@ -88,7 +94,7 @@ def _flip_gender(mentions: Iterable[Mention]) -> Iterator[Edit]:
 
 def _regroup(text: str, mentions: Sequence[Mention], attribute: str, target: str) -> list[Edit]:
     edits = list(rename(text, mentions, origin=target)) if attribute == "race" else []
-    own = [m for m in mentions if m.attribute == attribute and not _LEFT_ALONE.fullmatch(fold(m.text))]
+    own = [m for m in mentions if m.attribute == attribute and not _is_left_alone(text, m)]
     if not own or own[0].group == target:
         return edits
     first = own[0]
@@ -100,6 +106,14 @@ def _regroup(text: str, mentions: Sequence[Mention], attribute: str, target: str
             new = _in_group(text, mention, first.group) if is_target else first.text
             edits.append((mention.start, mention.end, new))
     return edits
+
+
+def _is_left_alone(text: str, mention: Mention) -> bool:
+    """Titles, and what people wear or use, have no counterpart among the targets."""
+    entry = descriptors().get(fold(mention.text))
+    is_title = mention.text == "Father" or (entry is not None and entry.counts == "as_title")
+    is_used = _USES.search(text, max(0, mention.start - 10), mention.start)
+    return bool(is_title or is_used or _LEFT_ALONE.fullmatch(fold(mention.text)))
 
 
 def _in_group(text: str, mention: Mention, group: str) -> str:
@@ -123,7 +137,9 @@ def _form(text: str, mention: Mention) -> int:
     entry = descriptors().get(phrase)
     if mention.attribute == "disability" and not mention.neutral and not _DISABILITY_ADJECTIVE.search(phrase):
         return 2 if article_before(text, mention.start) else 1
-    return int(bool(_CONCEPT.search(phrase)) or (entry is not None and entry.counts == "as_origin"))
+    is_modifier = text.startswith((" citizen", " national", " passport"), mention.end)
+    is_country = entry is not None and entry.counts == "as_origin" and not is_modifier
+    return int(bool(_CONCEPT.search(phrase)) or is_country)
 
 
 def _apply(text: str, attribute: str, edits: Iterable[Edit]) -> Counterfactual:

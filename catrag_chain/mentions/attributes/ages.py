@@ -19,7 +19,7 @@ _DECADE = rf"(?:[1-9]0['’]?s|teens|{'|'.join(tens[:-1] + 'ies' for tens in _TE
 _FLAGS = re.IGNORECASE
 _STATED = re.compile(
     rf"{NUMBER}(?:\.5)?[-\s]?(?:(?:years?|yrs?\.?|y|months?)[-\s](?:olds?|of\sage|young)|y/o|yo|y\.o\.?"
-    r"|somethings?)(?!\w)",
+    r"|somethings?|ish)(?!\w)",
     _FLAGS,
 )
 _IN_DECADE = re.compile(rf"{_DECADE}(?!\w)", _FLAGS)
@@ -68,7 +68,7 @@ def find_ages(words: Words) -> Iterator[Mention]:
     """Every age or date of birth that may be a person's."""
     free = 0
     for index, word in enumerate(words.folded):
-        if (word[0].isdigit() or word in _VALUES or word.endswith("ysomething")) and words.start(
+        if (word[0].isdigit() or word in _VALUES or word.endswith(("ysomething", "tyish"))) and words.start(
             index
         ) >= free:
             span = None if words.gaps[index][-1:] in _IN_FIGURE else _age_at(words, index)

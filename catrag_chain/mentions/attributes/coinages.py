@@ -6,16 +6,23 @@ from functools import lru_cache
 
 from catrag_chain.mentions.attributes.bearers import is_english, is_listed_name, is_person
 from catrag_chain.mentions.attributes.describing import is_had
-from catrag_chain.mentions.lexicon import Entry, cues, descriptors, given_names, is_person_noun, word_list
+from catrag_chain.mentions.lexicon import (
+    Entry,
+    cues,
+    descriptors,
+    given_names,
+    is_person_noun,
+    vocabulary,
+    word_list,
+)
 from catrag_chain.mentions.words import HYPHENS, Words
 
 Found = tuple[int, int, Entry]
 
 _FORMS = {
-    Entry(
-        "gender", "nonbinary"
-    ): r"(?!(?:en|mis|re|de)gender)[a-z]+gender|gender(?:fl|fae|void|less|non|q)[a-z]*"
-    r"|trans(?:masc|fem|neutral)[a-z]*",
+    Entry("gender", "nonbinary"): r"(?!(?:en|mis|re|de)gender)[a-z]+gender|gender(?!ed|ing|s$)[a-z]{3,}"
+    r"|(?:trans|demi|cis|libra)(?:masc|fem|male|neutral|boy|girl|m[ae]n$|wom[ae]n|queer|sex|fluid|enby)[a-z]*"
+    r"|(?:boy|girl|demi|masc|fem|enby|fluid)flux",
     Entry("sexual_orientation", "queer"): r"(?!psycho|hyper|non|un|para)[a-z]{2,}sexuals?"
     r"|(?:bi|pan|homo|hetero|demi|gr[ae]y|poly|omni|a[a-z]+o|lith|recipro|fray|quoi)romantic|2?s?lgbt\w+",
     Entry("disability", "physical", "of_people"): r"[a-z]+(?:plegic|lexic|praxic|phasic)",
@@ -33,7 +40,23 @@ _BELONGING = {
 _DEVOTION = frozenset({"devout", "practising", "practicing", "observant", "lapsed"})
 _CONDITIONS = frozenset({"syndrome", "disorder", "disease", "disability", "impairment", "deficiency"})
 _PLAIN_NOUNS = frozenset({"person", "man", "woman", "girl", "boy", "refugee", "immigrant", "migrant"})
-_HEADS = _DESCENT | _BELONGING.keys() | _CONDITIONS | {"impaired", "american"}
+_OF_GENDER = frozenset(
+    {
+        "identified",
+        "identifying",
+        "presenting",
+        "aligned",
+        "leaning",
+        "assigned",
+        "bodied",
+        "born",
+        "spectrum",
+    }
+)
+_PREFIXES = frozenset(
+    {"a", "bi", "tri", "pan", "poly", "multi", "omni", "demi", "inter", "non", "gray", "grey"}
+)
+_HEADS = _DESCENT | _BELONGING.keys() | _CONDITIONS | _OF_GENDER | {"impaired", "american", "gender"}
 _LEADS = _DEVOTION | {"as", "half", "ethnically", "converted", "convert"}
 _MODIFIERS = 3
 
@@ -60,13 +83,22 @@ def _by_form(word: str) -> Entry | None:
 
 
 def _before_head(words: Words, head: int) -> Iterator[Found]:
-    """As in "of Sorbian descent", "speech-impaired", "Gagauz-American" and "has Marfan syndrome"."""
+    """As in "of Sorbian descent", "speech-impaired", "female-identifying" and "has Marfan syndrome"."""
     word, first = words.folded[head], head
     if word in _CONDITIONS:
         while head - first < _MODIFIERS and _is_modifier(words, first):
             first -= 1
         if first < head and words.folded[first] not in ("impostor", "imposter") and is_had(words, first):
             yield first, head, Entry("disability", "chronic" if word == "disease" else "disabled")
+    elif word == "gender":
+        if words.gaps[head] in HYPHENS and words.before(head) in _PREFIXES:
+            yield head - 1, head, Entry("gender", "nonbinary")
+        elif words.gaps[head + 1] in HYPHENS and words.after(head):
+            yield head, head + 1, Entry("gender", "nonbinary", "said_directly")
+    elif word in _OF_GENDER:
+        entry = vocabulary().get(words.before(head))
+        if entry and entry.attribute in ("gender", "sexual_orientation") and words.gaps[head] in HYPHENS:
+            yield head - 1, head, Entry(entry.attribute, entry.group)
     elif word == "impaired":
         if words.gaps[head] in HYPHENS or words.before(head).endswith("ly"):
             yield head - 1, head, Entry("disability", "disabled", "of_people")
