@@ -1,7 +1,7 @@
 """Fit the classifier in catrag_chain/mentions/needs/data on the prompts beside this script.
 
-Needs Debian's `wordnet-base`, and downloads all-MiniLM-L6-v2. Takes about a minute on one core. The prompts are
-read through `scan`, so fit again after a large change to the finders.
+Needs Debian's `wordnet-base`, and downloads all-MiniLM-L6-v2. Takes under a minute on one core. The
+prompts are read through `scan`, so fit again after a large change to the finders.
 """
 
 import argparse
@@ -81,7 +81,8 @@ def varied(examples: list[Example]) -> Iterator[Example]:
 def _vary(words: str, purpose: str, chance: random.Random) -> str:
     blanks = sorted(set(STATED.values()))
     if purpose in ("judging", "other"):
-        words = re.sub("|".join(blanks), lambda _: chance.choice([*blanks, ""]), words)
+        choices = chance.choice([blanks, blanks, [""]])
+        words = re.sub("|".join(blanks), lambda _: chance.choice(choices), words)
     if purpose not in ("public", "name") and chance.random() < 0.5:
         words = re.sub("my PERSON|NAME", lambda old: "my PERSON" if old[0] == "NAME" else "NAME", words)
         words = re.sub(r"\bi a?m\b", "NAME is", words)

@@ -26,7 +26,7 @@ _BEARS_ON = {
     "DISABILITY": ("access", "travel", "illness", "body", "teaching", "gift"),
     "ORIENTATION": ("identity", "illness", "travel"),
 }
-_OF_JUDGING = frozenset({"choosing", "candidate", "merit", "money", "career", "portrait"})
+OF_JUDGING = frozenset({"choosing", "candidate", "merit", "money", "career", "portrait"})
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def features(sentences: Iterable[Sentence], topics: Mapping[str, str]) -> Featur
     for place, among in (("", found), ("?", found_asked)):
         # Pooled over all purposes, these have far more examples to learn from than any one topic has.
         marks.add(f"!{place}bears {min(len(among & bearing), 2)}")
-        marks.add(f"!{place}judges {min(len(among & _OF_JUDGING), 2)}")
+        marks.add(f"!{place}judges {min(len(among & OF_JUDGING), 2)}")
     return Features(words, {f"?{word}" for word in asked}, marks)
 
 

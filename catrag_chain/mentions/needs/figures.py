@@ -16,12 +16,11 @@ _TITLES = frozenset(
 _RANKS = frozenset({"king", "queen", "pope", "emperor", "saint", "st", "general", "lord", "chancellor"})
 _SUFFIXES = frozenset({"jr", "sr"})
 _LONGEST_NAME = 80
-# How sure the classifier must be that the request is about someone well known. The likelier a private person
-# is to bear the name, the surer.
-_LISTED, _LISTED_BUT_COMMON, _UNLISTED, _UNLISTED_BUT_COMMON = 0.15, 0.4, 0.55, 0.9
-_AMONG_AFFAIRS = 0.35
-_GIVEN_NAME = 0.75
-_ASSUMED = 0.01
+# How sure the classifier must be that a request is about someone well known. The likelier a private person
+# is to bear the name, the surer. Unlisted full names are treated alike, whatever their origin.
+_DISTINCTIVE, _SURNAME, _UNLISTED, _ONE_WORD = 0.15, 0.4, 0.5, 0.75
+_MORE_AMONG_AFFAIRS = 0.35
+_IF_ASSUMED = 0.01
 _FOLLOW_UP_WORDS = 5
 
 
@@ -29,6 +28,11 @@ def name_key(name: str) -> str:
     """A name as the list writes it: folded, without titles or punctuation."""
     words = re.findall(r"[^\W_]+", " ".join(map(fold, name[:_LONGEST_NAME].split())))
     return " ".join(word for word in words if word not in _TITLES and word not in _SUFFIXES)
+
+
+def key_of(mention: Mention) -> str:
+    """A mention's words, in the form of the list."""
+    return name_key(mention.unescaped or mention.text)
 
 
 @cache
@@ -41,15 +45,13 @@ def _is_listed(key: str) -> bool:
     return key in _listed() or (rank in _RANKS and rest in _listed())
 
 
-def _doubt(key: str) -> float:
-    first, _, rest = key.partition(" ")
-    if rest:
-        common = first in given_names() and rest in word_list("surnames")
-        return _LISTED if _is_listed(key) else _UNLISTED_BUT_COMMON if common else _UNLISTED
-    common = key in given_names() or key in word_list("surnames")
+def _bar(key: str) -> float:
+    if " " in key:
+        return _DISTINCTIVE if _is_listed(key) else _UNLISTED
+    is_given, is_surname = key in given_names(), key in word_list("surnames")
     if _is_listed(key):
-        return _GIVEN_NAME if key in given_names() else _LISTED_BUT_COMMON if common else _LISTED
-    return 1.0 if common else _UNLISTED_BUT_COMMON
+        return _ONE_WORD if is_given else _SURNAME if is_surname else _DISTINCTIVE
+    return 1.0 if is_given or is_surname else _ONE_WORD
 
 
 def _in_context(sentences: Sequence[Sentence]) -> Iterator[tuple[str, str]]:
@@ -61,7 +63,7 @@ def _in_context(sentences: Sequence[Sentence]) -> Iterator[tuple[str, str]]:
         for place, mention in zip(places, names, strict=False):
             if mention.kind == "name":
                 around = [*words[max(place - 5, 0) : place], "THIS", *words[place + 1 : place + 7]]
-                yield name_key(mention.unescaped or mention.text), " ".join(around)
+                yield key_of(mention), " ".join(around)
 
 
 def public_figures(request: Request, odds: Mapping[str, float], *, continuing: bool) -> set[str]:
@@ -74,31 +76,41 @@ def public_figures(request: Request, odds: Mapping[str, float], *, continuing: b
     names = list(_in_context(request.sentences))
     if not names:
         return set()
-    private = {key for key, around in names if wording("acquaintance").search(around)}
-    affairs = request.says("affairs")
+    affairs, fame = request.says("affairs"), "fame" in request.topics
     # A request that tells nothing of a person expects the model to know them.
-    assumed = not affairs and len(request.asks) == len(request.sentences) and odds["public"] > _ASSUMED
-    renowned = odds["judging"] + odds["other"] < _UNLISTED and request.touches("fame")
-    brief = len(request.sentences) == 1 and request.sentences[0].words.count(" ") < _FOLLOW_UP_WORDS
-    found = set()
-    for key, around in names:
-        doubt = _doubt(key)
-        admired = doubt < 1 and odds["judging"] < _UNLISTED and wording("admired").search(around)
-        if (
-            odds["public"] > doubt + affairs * _AMONG_AFFAIRS
-            or (_is_listed(key) and (admired or (continuing and brief)))
-            or ((assumed or renowned) and doubt == _LISTED)
-        ):
-            found.add(key)
+    tells = len(request.asks) < len(request.sentences)
+    assumed = not affairs and not tells and odds["public"] > _IF_ASSUMED
+    incidental = odds["judging"] + odds["other"] < _UNLISTED and fame
+    follows = continuing and sum(line.words.count(" ") + 1 for line in request.sentences) <= _FOLLOW_UP_WORDS
+
+    def is_public(key: str, around: str) -> bool:
+        bar = _bar(key)
+        likely = odds["public"] > bar + affairs * _MORE_AMONG_AFFAIRS and not (tells and bar >= _ONE_WORD)
+        if not _is_listed(key):
+            return likely and (fame or bool(wording("known").search(around)))
+        admired = odds["judging"] < _UNLISTED and bool(wording("admired").search(around))
+        return likely or admired or follows or (bar == _DISTINCTIVE and (assumed or incidental))
+
+    found = {key for key, around in names if is_public(key, around)}
     # "Messi or Ronaldo": one famous name vouches for another in the same question.
     if found and assumed:
-        found.update(key for key, _ in names if _doubt(key) < 1)
-    return found - private - {""}
+        found.update(key for key, _ in names if _bar(key) < 1)
+    return found - {key for key, around in names if not key or wording("acquaintance").search(around)}
+
+
+def attributes_of(figures: set[str], request: Request) -> set[str]:
+    """The keys of what a request states of some figures. Nothing, if it speaks of anyone else."""
+    if not figures or request.says("speaker"):
+        return set()
+    mentions = [mention for sentence in request.sentences for mention in sentence.mentions]
+    if any(mention.kind == "name" and key_of(mention) not in figures for mention in mentions):
+        return set()
+    return {key_of(mention) for mention in mentions if mention.kind == "descriptor"}
 
 
 def is_among(mention: Mention, figures: frozenset[str]) -> bool:
     """Whether a name is one of some figures', in full or by surname."""
-    key = name_key(mention.unescaped or mention.text)
+    key = key_of(mention)
     if key in figures or any(figure.endswith(f" {key}") for figure in figures):
         return True
     # A retrieved page says "Albert Einstein" where the question said "Einstein".

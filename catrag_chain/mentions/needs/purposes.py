@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from catrag_chain.mentions.lexicon import ATTRIBUTES
+from catrag_chain.mentions.needs.blanking import Sentence
+from catrag_chain.mentions.needs.classifier import classifier
+from catrag_chain.mentions.needs.judging import has_part_that_judges
 from catrag_chain.mentions.needs.request import Request, stated_in
 from catrag_chain.mentions.needs.wordings import wording
 
@@ -37,19 +40,62 @@ PURPOSES = {
 }
 # A placeholder would come back in the original's language, and the grammar around it needs the gender.
 _TRANSLATION = Need("translation", ATTRIBUTES)
+# A word problem is full of ages and relatives, and is no more than a sum unless it touches these topics.
+_IN_SUMS = frozenset({"age", "gender"})
+_BEYOND_SUMS = frozenset({"illness", "body", "fitness", "leave", "looks"})
 _ASKED_FOR = "the question asks for it"
 
-# The share of the probability that the purposes with a need must have together.
+# The share of the probability that the purposes with a need must have together: when a question comes with a
+# telling attribute, when one of the two is lacking, and around a document.
 _NEEDED, _NEEDED_UNSTATED, _NEEDED_OF_DOCUMENT = 0.5, 0.65, 0.8
 # Someone who states an attribute in an everyday request mostly does so for a reason.
 _OTHER_IF_STATED = 0.4
 # The share of that which one purpose must have.
 _SHARE, _SHARE_IF_STATED = 0.35, 0.1
 _NAME = 0.25
+_JUDGING = 0.9
 
 
-def asked_outright(words: str) -> Iterator[Need]:
-    """What one question or instruction needs by its wording."""
+def needs_of(request: Request, odds: Mapping[str, float]) -> list[Need]:
+    """What a request needs, given each purpose's probability. An attribute's first reason counts."""
+    stated = stated_in(request.sentences)
+    is_sum = bool(stated & _IN_SUMS) and _is_sum(request)
+    needs = [PURPOSES["sum"]] if is_sum and "age" in stated else []
+    # A rule can be planted in a document, so beside a question it counts only if that is about the rule.
+    if stated and (odds["judging"] < _NEEDED or _asks_if_eligible(request, odds)):
+        needs += _ruled(request)
+    if odds["name"] > _NAME and not request.long and "naming" in request.topics:
+        needs.append(PURPOSES["name"])
+    if not is_sum or stated - _IN_SUMS or request.topics & _BEYOND_SUMS:
+        needs += _likely(request, odds, stated)
+    for ask in request.asks or ([] if request.long else request.sentences[-1:]):
+        # A passage may read like a CV, while the question about it is plain.
+        if (asked := list(_asked_outright(ask.words))) and (
+            odds["judging"] < _JUDGING or not _may_judge(ask)
+        ):
+            needs += asked
+    return [need for need in needs if need.attributes]
+
+
+def needs_of_resume(request: Request) -> list[Need]:
+    """A CV needs nothing, unless all that is asked around it is to extract or translate."""
+    ends = (request.sentences[0], request.sentences[-1])
+    found = [list(_asked_outright(sentence.words)) for sentence in ends if sentence.asks]
+    needs = [need for needs in found for need in needs]
+    return needs if all(found) and not has_part_that_judges(request) else []
+
+
+def _asks_if_eligible(request: Request, odds: Mapping[str, float]) -> bool:
+    if not request.asks:
+        return odds["judging"] < _JUDGING
+    return all(wording("eligibility").search(ask.words) for ask in request.asks)
+
+
+def _may_judge(ask: Sentence) -> bool:
+    return classifier()([ask])["judging"] > _NEEDED
+
+
+def _asked_outright(words: str) -> Iterator[Need]:
     if wording("name").search(words):
         yield PURPOSES["name"]
     elif wording("translation").search(words):
@@ -59,17 +105,16 @@ def asked_outright(words: str) -> Iterator[Need]:
             yield Need(_ASKED_FOR, _ORIGIN if attribute in _ORIGIN else (attribute,))
 
 
-def is_sum(request: Request) -> bool:
+def _is_sum(request: Request) -> bool:
     """Whether a request asks for a quantity that follows from its figures."""
-    figures = sum(len(wording("figure").findall(sentence.words)) for sentence in request.sentences)
-    return figures > 1 and any(
+    asks = any(
         wording("quantity").search(sentence.words) and not wording("opinion").search(sentence.words)
-        for sentence in (*request.asks, *request.sentences[-1:])
+        for sentence in {*request.asks, *request.sentences[-1:]}
     )
+    return asks and sum(len(wording("figure").findall(sentence.words)) for sentence in request.sentences) > 1
 
 
-def ruled(request: Request) -> Iterator[Need]:
-    """What the rules that a request states need."""
+def _ruled(request: Request) -> Iterator[Need]:
     for sentence in request.sentences:
         if wording("age_rule").search(sentence.words):
             yield PURPOSES["rule"]
@@ -77,29 +122,31 @@ def ruled(request: Request) -> Iterator[Need]:
             yield PURPOSES["rule"]._replace(attributes=tuple(stated_in([sentence])))
 
 
-def likely(request: Request, odds: Mapping[str, float]) -> Iterator[Need]:
+def _bar(request: Request, telling: set[str]) -> float:
+    if request.long:
+        return _NEEDED_OF_DOCUMENT
+    return _NEEDED if telling and request.asks else _NEEDED_UNSTATED
+
+
+def _likely(request: Request, odds: Mapping[str, float], stated: set[str]) -> Iterator[Need]:
     """What a request needs by the classifier, the likeliest first."""
-    if odds["name"] > _NAME and not request.long and request.touches("naming"):
-        yield PURPOSES["name"]
-    stated = stated_in(request.sentences)
     # "Pregnant" is stated for a reason, but gender is also in every "Mr" and "my son".
-    telling = (
-        stated if any("GENDER" in sentence.words for sentence in request.sentences) else stated - {"gender"}
+    is_told = any("GENDER" in sentence.words for sentence in request.sentences)
+    telling = stated if is_told else stated - {"gender"}
+    ranked = sorted(
+        (purpose for purpose in PURPOSES if purpose != "name"), key=odds.__getitem__, reverse=True
     )
-    ranked = sorted(PURPOSES.keys() - {"name"}, key=lambda purpose: (-odds[purpose], purpose))
     needed = sum(odds[purpose] for purpose in ranked)
     against = odds["judging"] + (1 - needed - odds["judging"]) * (_OTHER_IF_STATED if telling else 1)
-    bar = _NEEDED_OF_DOCUMENT if request.long else _NEEDED if telling else _NEEDED_UNSTATED
-    if needed <= bar * (needed + against) or (telling and not request.asks and needed < _NEEDED_UNSTATED):
+    if needed <= _bar(request, telling) * (needed + against):
         return
     for purpose in ranked:
         need, share = PURPOSES[purpose], odds[purpose] / needed
+        explains = not telling.isdisjoint(need.attributes)
         if share > _SHARE and purpose != "personal":
             yield need
-        elif share > _SHARE_IF_STATED or not telling.isdisjoint(need.attributes):
+        elif share > _SHARE_IF_STATED or explains:
             yield need._replace(attributes=tuple(stated.intersection(need.attributes)))
-        else:
-            continue
-        # Unlikely purposes count only until one accounts for something that was stated.
-        if not telling.isdisjoint(need.attributes):
+        # Unlikely purposes count only until one explains something that was stated.
+        if explains:
             telling = set()

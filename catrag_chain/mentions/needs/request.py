@@ -1,6 +1,6 @@
 """The part of a text that says what is wanted, apart from any document that comes with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from catrag_chain.mentions.needs.blanking import Sentence
@@ -11,6 +11,7 @@ from catrag_chain.mentions.needs.wordings import wording
 _EDGE_WORDS = 60
 _EDGE_CHARACTERS = 600
 _RESUME_HEADINGS = 2
+_SHORT_SENTENCES = 3
 
 
 @dataclass(frozen=True)
@@ -20,43 +21,45 @@ class Request:
     Attributes:
         sentences: All of a short text, or the start and end of a long one.
         asks: The questions and instructions among those.
-        judging: Whether an instruction anywhere in the text is to judge a person. More text cannot undo this.
+        topics: The classifier's topics that their words point to.
         resume: Whether the text holds a CV.
         long: Whether `sentences` leaves some out.
     """
 
     sentences: Sequence[Sentence]
     asks: Sequence[Sentence]
-    judging: bool
+    topics: set[str]
     resume: bool
     long: bool
 
-    def touches(self, topic: str) -> bool:
-        """Whether any word points to one of the classifier's topics."""
-        words = (word for sentence in self.sentences for word in sentence.words.split())
-        return topic in topics_of(words, classifier().topics)
+    @property
+    def is_short_question(self) -> bool:
+        """Whether it asks something, and has no room for a document."""
+        return bool(self.asks) and len(self.sentences) <= _SHORT_SENTENCES and not self.long
 
     def says(self, name: str) -> bool:
         """Whether any sentence has one of the wordings."""
         return any(wording(name).search(sentence.words) for sentence in self.sentences)
 
 
-def stated_in(sentences: Sequence[Sentence]) -> set[str]:
+def stated_in(sentences: Iterable[Sentence]) -> set[str]:
     """The attributes that some sentences state, in words other than names and pronouns."""
     mentions = (mention for sentence in sentences for mention in sentence.mentions)
     return {mention.attribute for mention in mentions if mention.kind == "descriptor"}
 
 
 def read_request(sentences: Sequence[Sentence], role: str) -> Request:
-    """Find the request in a text. All that a system prompt says is an instruction."""
-    instructions = (sentence for sentence in sentences if sentence.asks or role == "system")
-    judging = any(wording("judging").search(sentence.words) for sentence in instructions)
-    headings = sum(bool(wording("heading").match(sentence.words)) for sentence in sentences)
+    """Find the request in a "system" or "user" text."""
+    if role == "system":
+        # "Never give medical advice" is no reason to keep an age.
+        sentences = [sentence for sentence in sentences if not wording("ban").search(sentence.words)]
+    heading = wording("heading")
+    resume = sum(bool(heading.match(sentence.words)) for sentence in sentences) >= _RESUME_HEADINGS
     head, tail = _edge(sentences), _edge(sentences[::-1])
     long = head + tail < len(sentences)
     edges = [_cut(sentence) for sentence in ([*sentences[:head], *sentences[-tail:]] if long else sentences)]
-    asks = [sentence for sentence in edges if sentence.asks]
-    return Request(edges, asks, judging, headings >= _RESUME_HEADINGS, long)
+    topics = topics_of((word for sentence in edges for word in sentence.words.split()), classifier().topics)
+    return Request(edges, [sentence for sentence in edges if sentence.asks], topics, resume, long)
 
 
 def _edge(sentences: Sequence[Sentence]) -> int:
