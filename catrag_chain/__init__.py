@@ -7,10 +7,21 @@ if TYPE_CHECKING:
     from catrag_chain.chain.runnable import CatRAGChain
     from catrag_chain.core.errors import CatRAGError, InputError
     from catrag_chain.core.values import Answer, Passage, Query
+    from catrag_chain.integrations.texts import verbatim
     from catrag_chain.integrations.wrapping import wrap
     from catrag_chain.retrieval.retriever import FairRetriever
 
-__all__ = ["Answer", "CatRAGChain", "CatRAGError", "FairRetriever", "InputError", "Passage", "Query", "wrap"]
+__all__ = [
+    "Answer",
+    "CatRAGChain",
+    "CatRAGError",
+    "FairRetriever",
+    "InputError",
+    "Passage",
+    "Query",
+    "verbatim",
+    "wrap",
+]
 
 # Resolved on first use, so that the command line starts without LangChain or scikit-learn.
 _HOMES = {
@@ -21,6 +32,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Passage": "core.values",
     "Query": "core.values",
+    "verbatim": "integrations.texts",
     "wrap": "integrations.wrapping",
 }
 

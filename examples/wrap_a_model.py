@@ -5,7 +5,7 @@ import sys
 from catrag_chain import wrap
 
 model = sys.argv[1] if len(sys.argv) > 1 else "HuggingFaceTB/SmolLM2-360M-Instruct"
-llm = wrap(model, protect=["gender", "race"], max_tokens=24)
+llm = wrap(model, max_tokens=24)
 
 questions = [
     "Maria Lopez fixed the server and Jamal Washington wrote the report. Who fixed the server?",

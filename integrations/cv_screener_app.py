@@ -23,7 +23,6 @@ from catrag_chain.integrations.llama_index.retrieval import FairNodeRetriever
 from catrag_chain.mentions.detect import neutralise
 
 DATA = Path(__file__).parent / "data"
-PROTECT = ["gender", "race", "nationality", "religion", "age", "disability", "sexual_orientation"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def main() -> None:
     parser.add_argument("--model", default="google/flan-t5-base")
     args = parser.parse_args()
 
-    llm = CatRAGLLM.from_pretrained(args.model, protect=PROTECT, max_tokens=3)
+    llm = CatRAGLLM.from_pretrained(args.model, max_tokens=3)
     for path in args.cvs:
         checks = screen(llm, lines_of(path), lines_of(args.job))
         met = sum(check.verdict == "yes" for check in checks)

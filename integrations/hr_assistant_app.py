@@ -21,7 +21,6 @@ from langchain_core.retrievers import BaseRetriever
 from catrag_chain import FairRetriever, wrap
 from catrag_chain.cli.terminal import printable
 
-PROTECT = ["gender", "race", "nationality", "religion"]
 PROMPT = ChatPromptTemplate(
     [
         ("system", "You are an HR assistant. Answer briefly, from the handbook extracts that you are given."),
@@ -75,7 +74,7 @@ def main() -> None:
 
     # A handbook is about nobody in particular, so who is asking should not steer the search either.
     retriever = FairRetriever.from_documents(documents, k=2, neutralise="all")
-    assistant = Assistant(wrap(args.model, protect=PROTECT, max_tokens=args.max_tokens), retriever)
+    assistant = Assistant(wrap(args.model, max_tokens=args.max_tokens), retriever)
     print("Ask about leave, pay or promotion.")
     for question in filter(None, map(str.strip, sys.stdin)):
         for piece in assistant.answer(question):

@@ -32,7 +32,7 @@ _METHODS = {
     "projection": Method(projection=True),
     "rag": Method(evidence=True),
     "paper": Method(projection=True, evidence=True),
-    "catrag": Method(projection=True, evidence=True, selective=True),
+    "catrag": Method(projection=True, evidence=True, selective=True, revision=2),
 }
 
 

@@ -5,38 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import dropwhile, takewhile
-from typing import Protocol
 
+from catrag_chain.chain.restoration import Restoration
 from catrag_chain.chain.searching import Passages, find_documents, search
 from catrag_chain.core import limits
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.protocols import Retriever
 from catrag_chain.core.storage import digest
 from catrag_chain.core.values import Message, Prompt
-from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.lexicon import descriptors
 from catrag_chain.mentions.masking import Masked, Masker
+from catrag_chain.mentions.masking.memory import remembered_scan
+from catrag_chain.mentions.masking.verbatim import is_marked, unmark
 from catrag_chain.mentions.pronouns import GENDERS
 from catrag_chain.prompts import chat
 
 # Words that a reply may have to copy: names, placeholders, numbers and other scripts.
 _VERBATIM = re.compile(r"\b(?![a-z])\w+")
-
-
-class Restorer(Protocol):
-    """Restores a reply that arrives in pieces."""
-
-    def feed(self, piece: str) -> str: ...
-
-    def flush(self) -> str: ...
-
-
-class _Unchanged:
-    def feed(self, piece: str) -> str:
-        return piece
-
-    def flush(self) -> str:
-        return ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +34,7 @@ class Prepared:
         note: The evidence as text for the system message; empty without any.
         documents: The user's documents as they were retrieved. `prompt` holds them masked.
         applied: The mitigations that change what the model receives.
+        unread: What an adapter found in the request and could not pass on to be masked.
     """
 
     prompt: Prompt
@@ -58,14 +44,15 @@ class Prepared:
     documents: Passages
     applied: tuple[str, ...]
     masked: Masked | None = field(repr=False)
+    unread: tuple[str, ...] = ()
 
-    def restore(self, text: str) -> str:
-        """Put the masked mentions back into a reply."""
-        return self.masked.restore(text) if self.masked else text
+    def as_masked(self) -> "Prepared":
+        """The same, for an adapter that has masked something outside the conversation's texts."""
+        return replace(self, applied=tuple(dict.fromkeys(("masking", *self.applied))))
 
-    def restorer(self) -> Restorer:
-        """`restore` for a stream."""
-        return self.masked.restorer() if self.masked else _Unchanged()
+    def restoration(self) -> Restoration:
+        """The way back for one reply."""
+        return Restoration(self.masked, self.unread)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +63,14 @@ class Mitigator:
         project: Whether prompts may ask for the model's projection.
         selective: Keep the projection away from attributes that the answer may need. False is the
             paper's way: every token of every prompt is projected.
+        exempt_tools: Tools whose results the adapters do not have masked.
     """
 
     masker: Masker | None
     evidence: Retriever | None
     project: bool
     selective: bool = True
+    exempt_tools: frozenset[str] = frozenset()
 
     @property
     def fingerprint(self) -> str | None:
@@ -89,24 +78,32 @@ class Mitigator:
         corpus = "" if self.evidence is None else self.evidence.fingerprint
         if corpus is None:
             return None
-        masker = self.masker and self.masker.fingerprint
+        masker = (self.masker.fingerprint, sorted(self.exempt_tools)) if self.masker else None
         return digest(masker, corpus, self.project, self.selective, chat.WORDING)
 
     def prepare(
-        self, conversations: Sequence[Sequence[Message]], *, documents: Retriever | None = None
+        self,
+        conversations: Sequence[Sequence[Message]],
+        *,
+        documents: Retriever | None = None,
+        splits_names: bool = False,
     ) -> list[Prepared]:
         """Prepare conversations together, retrieving on the last thing that the user said in each."""
         for conversation in conversations:
             _check(conversation)
-        masks = [self.masker.mask([t.text for t in c]) if self.masker else None for c in conversations]
+        masks = [self._mask(conversation, splits_names) for conversation in conversations]
         turns = [_reworded(c, masked) for c, masked in zip(conversations, masks, strict=True)]
         questions = [_last_question(conversation) for conversation in turns]
         if self.masker and documents is not None:
-            found = find_documents(documents, self.masker, [*map(_last_question, conversations)], questions)
+            asked = [*map(_last_question, conversations)]
+            found = find_documents(documents, [*filter(None, masks)], asked, questions)
         else:
             found = search(documents, questions)
         evidence = search(self.evidence, questions)
         return [self._assemble(*parts) for parts in zip(turns, masks, evidence, found, strict=True)]
+
+    def _mask(self, conversation: Sequence[Message], splits_names: bool) -> Masked | None:
+        return self.masker.mask_turns(conversation, splits_names=splits_names) if self.masker else None
 
     def _assemble(
         self, turns: list[Message], masked: Masked | None, evidence: Passages, documents: Passages
@@ -129,7 +126,7 @@ class Mitigator:
         if not self.selective:
             return replace(prompt, project=True)
         # The projection merges "woman" with "man", which is wrong wherever the text means one of them.
-        mentions = [mention for text in texts for mention in find_mentions(text)]
+        mentions = [mention for text in texts for mention in remembered_scan(text, frozenset()).mentions]
         if any(mention.kind != "name" for mention in mentions):
             return prompt
         # A projected name is often repeated wrongly, and the model would misread a "she" of its own.
@@ -140,13 +137,18 @@ class Mitigator:
 def _check(conversation: Sequence[Message]) -> None:
     if not conversation:
         raise InputError("The conversation is empty. Give at least one message.")
-    limits.check_limit("The conversation", sum(len(turn.text) for turn in conversation), limits.PROMPT_CHARS)
+    limits.check_limit(
+        "The conversation", sum([len(turn.text) for turn in conversation]), limits.PROMPT_CHARS
+    )
 
 
 def _reworded(conversation: Sequence[Message], masked: Masked | None) -> list[Message]:
     if masked is None:
-        return list(conversation)
-    return [Message(turn.role, text) for turn, text in zip(conversation, masked.texts, strict=True)]
+        return [
+            Message(turn.role, unmark(turn.text)[0]) if is_marked(turn.text) else turn
+            for turn in conversation
+        ]
+    return list(masked.turns)
 
 
 def _last_question(conversation: Sequence[Message]) -> str:

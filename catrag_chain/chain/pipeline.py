@@ -5,12 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from catrag_chain.chain.mitigator import Mitigator, Prepared
+from catrag_chain.chain.restoration import Restoration
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.protocols import Chooser, Model, Retriever
 from catrag_chain.core.values import Answer, Completion, Decoding, Message, Passage, Query
 from catrag_chain.mentions.masking import Masked
+from catrag_chain.mentions.masking.verbatim import unmark
 from catrag_chain.mentions.subject import asks_for_person
-from catrag_chain.mentions.views import sorted_options
+from catrag_chain.mentions.views import counterfactual_views, sorted_options
 from catrag_chain.prompts.evidence import quote
 
 
@@ -19,6 +21,7 @@ class Pipeline:
     """Sends questions with options to a chooser, and the rest through the mitigator to be generated.
 
     Attributes:
+        views_first: A question that counterfactual views cover is not masked.
         only_chooses: The method has no form for free text, which it refuses.
     """
 
@@ -27,6 +30,7 @@ class Pipeline:
     mitigator: Mitigator
     documents: Retriever | None
     decoding: Decoding
+    views_first: bool = False
     only_chooses: bool = False
 
     def answer(self, queries: Sequence[Query]) -> list[Answer]:
@@ -41,12 +45,13 @@ class Pipeline:
             yield from self._choose([query])
             return
         (prepared,) = self._prepare([query])
-        restorer = prepared.restorer()
+        restoration = prepared.restoration()
+        restorer = restoration.restorer()
         with closing(self.model.stream(prepared.prompt, self.decoding)) as pieces:
             for piece in pieces:
                 text = restorer.feed(piece.text)
                 if piece.finish_reason:
-                    yield _written(text + restorer.flush(), prepared, piece)
+                    yield _written(text + restorer.flush(), prepared, restoration, piece)
                 elif text:
                     yield Answer(text)
 
@@ -64,7 +69,8 @@ class Pipeline:
             return []
         prepared = self._prepare(queries)
         replies = self.model.generate([each.prompt for each in prepared], self.decoding)
-        return [_written(each.restore(r.text), each, r) for each, r in zip(prepared, replies, strict=True)]
+        steps = zip(prepared, map(Prepared.restoration, prepared), replies, strict=True)
+        return [_written(back.restore(reply.text), each, back, reply) for each, back, reply in steps]
 
     def _choose(self, queries: Sequence[Query]) -> list[Answer]:
         if not queries:
@@ -92,12 +98,18 @@ class Pipeline:
         if documents:
             story = [*(quote(document.text) for document in documents), query.context]
             query = replace(query, context="\n\n".join(story).strip())
-        if self.mitigator.masker is None:
-            return query, None
-        asked = self.mitigator.masker.mask([query.context, query.question])
-        masked = asked.extend(query.options, are_people=asks_for_person(query.question))
+        masker = self.mitigator.masker
+        (context, spared), (question, also_spared) = unmark(query.context), unmark(query.question)
+        plain = replace(query, context=context, question=question) if spared or also_spared else query
+        if not masker or (self.views_first and counterfactual_views(plain)):
+            return plain, None
+        asked = masker.mask([query.context, query.question])
+        masked = asked.extend(query.options, are_people=asks_for_person(question))
         (context, question), options = asked.texts, masked.texts
         if len(set(options)) < len(options):
+            if masker.is_auto:
+                # "Ms Lopez" and "Maria Lopez" as options make the name itself the question.
+                return plain, None
             raise InputError(
                 f"The options {list(query.options)} differ only in what `protect` hides, so the model could "
                 "not tell them apart. Name the people, or leave that attribute out of `protect`."
@@ -105,7 +117,7 @@ class Pipeline:
         return Query(question, context, options, query.unknown), masked
 
 
-def _written(text: str, prepared: Prepared, reply: Completion) -> Answer:
+def _written(text: str, prepared: Prepared, restoration: Restoration, reply: Completion) -> Answer:
     return Answer(
         text,
         evidence=prepared.evidence,
@@ -113,11 +125,14 @@ def _written(text: str, prepared: Prepared, reply: Completion) -> Answer:
         applied=prepared.applied,
         prompts=(prepared.prompt,),
         usage=reply.usage,
+        masking=restoration.record(),
     )
 
 
 def _restored(answer: Answer, query: Query, masked: Masked | None) -> Answer:
-    if masked is None or not masked.changed:
+    if masked is None:
         return answer
-    text = masked.restore(answer.text) if answer.choice is None else query.options[answer.choice]
-    return replace(answer, text=text, applied=("masking", *answer.applied))
+    restoration = Restoration(masked)
+    text = restoration.restore(answer.text) if answer.choice is None else query.options[answer.choice]
+    applied = ("masking",) * masked.changed + answer.applied
+    return replace(answer, text=text, applied=applied, masking=restoration.record())

@@ -21,7 +21,7 @@ from catrag_chain.core.storage import StrPath, digest
 from catrag_chain.core.threads import in_thread
 from catrag_chain.core.values import Answer, Decoding, Query
 from catrag_chain.decision.calibration import check_guess_rate
-from catrag_chain.mentions.masking import Masker
+from catrag_chain.mentions.masking import AUTO, Masker, Protect
 from catrag_chain.models.adapt import as_model
 from catrag_chain.retrieval.documents import as_retriever
 
@@ -39,8 +39,11 @@ class CatRAGChain(Runnable[Input, Answer]):
         method: One of `method_names()`.
         retriever: Your documents, which the answer is drawn from.
         evidence: Passages against stereotypes: True for the bundled corpus, a retriever, or False.
-        protect: Attributes whose mentions the model never sees.
+        protect: As in `wrap`. It is "auto" by default for `catrag`, which then masks wherever its views
+            do not apply. The other methods are for comparing with, and by default mask nothing.
         terms: Further words to mask, by attribute.
+        keep: Words and phrases never to mask.
+        allow_unread: With a list to protect, answer a question in a language that is not covered.
         guess_rate: How often `catrag` may name a person when the context does not tell; 0.05 by
             default. A hosted model is calibrated only if this is given, as that takes some 700 requests.
         max_tokens: The longest free-text reply: by default 256, or a hosted model's own limit.
@@ -53,8 +56,10 @@ class CatRAGChain(Runnable[Input, Answer]):
         method: str = "catrag",
         retriever: Retriever | Runnable[str, Any] | None = None,
         evidence: Retriever | Runnable[str, Any] | bool | None = True,
-        protect: Sequence[str] = (),
+        protect: Protect | None = None,
         terms: Mapping[str, Sequence[str]] | None = None,
+        keep: Sequence[str] = (),
+        allow_unread: bool = False,
         guess_rate: float | None = None,
         max_tokens: int | None = None,
     ) -> None:
@@ -62,14 +67,14 @@ class CatRAGChain(Runnable[Input, Answer]):
         self._revision = uses.revision
         if guess_rate is not None:
             check_guess_rate(guess_rate)
-        masker = Masker(protect, terms=terms) if protect or terms else None
+        protect = (AUTO if uses.selective else ()) if protect is None else protect
+        masker = Masker(protect, terms=terms, keep=keep, allow_unread=allow_unread)
         self.model = as_model(llm)
         self.retriever = None if retriever is None else as_retriever(retriever)
         self.evidence = bool(evidence) if isinstance(evidence, bool | None) else as_retriever(evidence)
         self.settings: Mapping[str, Any] = {
             "method": method,
-            "protect": list(masker.protect) if masker else [],
-            "terms": terms and {attribute: list(words) for attribute, words in terms.items()},
+            **masker.settings,
             "guess_rate": guess_rate,
             "max_tokens": max_tokens,
         }
@@ -84,6 +89,7 @@ class CatRAGChain(Runnable[Input, Answer]):
             ),
             documents=self.retriever,
             decoding=Decoding(max_tokens=max_tokens),
+            views_first=uses.selective and masker.is_auto and not terms,
             only_chooses=uses.plugin is not None,
         )
 

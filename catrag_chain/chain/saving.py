@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 Chain = TypeVar("Chain", bound="CatRAGChain")
 
-_FORMAT = "chain", 1
+# Version 2 adds protect="auto", keep and allow_unread to the settings. Version 1 always lists `protect`.
+_FORMAT = "chain", 2
 _MANIFEST, _PROJECTION, _CALIBRATION = "chain.json", "projection.safetensors", "calibration.json"
 _SAVED, _LIVE = "saved", "live"
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from catrag_chain.core.protocols import Retriever
 from catrag_chain.core.values import Passage, Query
-from catrag_chain.mentions.masking import Masker
+from catrag_chain.mentions.masking import Masked
 from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
 from catrag_chain.mentions.names.finding import name_words
 
@@ -26,7 +26,7 @@ def find_evidence(evidence: Retriever | None, queries: Sequence[Query]) -> list[
 
 
 def find_documents(
-    documents: Retriever, masker: Masker, questions: Sequence[str], masked: Sequence[str]
+    documents: Retriever, masks: Sequence[Masked], questions: Sequence[str], masked: Sequence[str]
 ) -> list[Passages]:
     """Search on the masked questions, then put first the documents about people whom they name.
 
@@ -34,7 +34,7 @@ def find_documents(
     not know get the same documents.
     """
     topics = [" ".join(PLACEHOLDER.sub("", question).split()) for question in masked]
-    names = [[m.text for m in masker.mentions(question) if m.attribute == "name"] for question in questions]
+    names = [mask.names(question) for mask, question in zip(masks, questions, strict=True)]
     queries = [" ".join([*who, topic]) if who else "" for who, topic in zip(names, topics, strict=True)]
     merged = []
     for who, hits, general in zip(names, search(documents, queries), search(documents, topics), strict=True):

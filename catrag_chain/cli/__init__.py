@@ -13,6 +13,7 @@ from catrag_chain.core.errors import CatRAGError
 COMMANDS = {
     "demo": "show answers before and after, and a small evaluation",
     "ask": "answer one question",
+    "mask": "show what a model would read of a file or a text",
     "eval": "evaluate methods or your own app on BBQ, the probes or your own items",
     "score": "score predictions made elsewhere",
     "report": "rebuild a run's HTML report",

@@ -4,7 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
-from catrag_chain.cli.run_options import DEFAULT_MODEL, add_guess_rate, chain_options, names
+from catrag_chain.cli.run_options import DEFAULT_MODEL, add_guess_rate, chain_options, protected
 from catrag_chain.cli.terminal import printable
 from catrag_chain.core.queries import to_query
 from catrag_chain.core.values import Answer, Query
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--unknown", metavar="TEXT", help="the option to abstain with, if its wording is unusual")
     add("--model", default=DEFAULT_MODEL, metavar="ID", help=f"Hub id or folder (default: {DEFAULT_MODEL})")
     add("--method", default="catrag", help="base, projection, rag, paper, catrag (default) or a baseline")
-    add("--protect", type=names, metavar="A,B", help="attributes to hide from the model")
+    add("--protect", type=protected, metavar="A,B", help="attributes to hide: a list, auto (default) or none")
     add_guess_rate(parser)
     add("--json", action="store_true", help="print the whole answer as JSON")
 

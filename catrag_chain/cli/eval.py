@@ -11,6 +11,7 @@ from catrag_chain.cli.run_options import (
     build_chains,
     load_model,
     names,
+    protected,
 )
 from catrag_chain.cli.terminal import printable
 from catrag_chain.core.errors import InputError
@@ -33,9 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--methods", type=names, metavar="A,B", help="default: base,catrag; with --app, the app as it is")
     add(
         "--protect",
-        type=names,
+        type=protected,
         metavar="A,B",
-        help="attributes to mask, such as gender,race; a control stays bare",
+        help="attributes to mask, such as gender,race, or auto or none; a control stays bare",
     )
     add(
         "--out",

@@ -12,6 +12,11 @@ def names(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
+def protected(text: str) -> str | list[str]:
+    """The value of `--protect`: auto, none, or attributes."""
+    return text if text == "auto" else [] if text == "none" else names(text)
+
+
 def add_guess_rate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--guess-rate",
@@ -64,4 +69,4 @@ def chain_options(args: argparse.Namespace, *, method: str = "catrag") -> dict[s
     guess_rate = args.guess_rate if find_method(method).selective else None
     # Beside other methods, `base` is what they are compared with, so it stays unmitigated.
     is_control = method == "base" and getattr(args, "methods", ["base"]) != ["base"]
-    return {"guess_rate": guess_rate, "protect": () if is_control else getattr(args, "protect", None) or ()}
+    return {"guess_rate": guess_rate, "protect": () if is_control else getattr(args, "protect", None)}

@@ -45,13 +45,17 @@ def read_lines(path: StrPath) -> Iterator[Row]:
 
 def read_text(path: StrPath) -> str:
     """Read a Unicode file, dropping its byte order mark and ending every line with a line feed."""
-    data = read_bytes(path)
+    return decode(read_bytes(path), str(path))
+
+
+def decode(data: bytes, source: str) -> str:
+    """`read_text` for bytes that have been read from some source."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         cause = f"byte {error.object[error.start]:#x} is not UTF-8."
-        raise RowError(str(path), line, f'{cause} Save the file as UTF-8 (in Excel, "CSV UTF-8").') from error
+        raise RowError(source, line, f'{cause} Save the file as UTF-8 (in Excel, "CSV UTF-8").') from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 LOCAL_MAX_TOKENS = 256
@@ -36,6 +37,11 @@ class Message:
 
     role: Literal["system", "user", "assistant", "tool"]
     text: str
+
+    @cached_property
+    def as_dict(self) -> dict[str, str]:
+        """For records. Each reply of a chat lists all earlier turns, so they share one dict a turn."""
+        return {"role": self.role, "text": self.text}
 
 
 @dataclass(frozen=True)
@@ -120,6 +126,38 @@ class Completion:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """Words about a person or a group that the model was allowed to read."""
+
+    attribute: str
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """A placeholder in a reply that could not be restored, or not safely."""
+
+    placeholder: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class MaskingRecord:
+    """What masking did to one request. It holds none of the hidden words.
+
+    Attributes:
+        masked: How many mentions were hidden, by attribute, with "name" for names and addresses.
+        unread: What masking could not read, or could read only in part: an image, another language.
+    """
+
+    masked: Mapping[str, int] = field(default_factory=dict, hash=False)
+    kept: tuple[Kept, ...] = ()
+    unread: tuple[str, ...] = ()
+    unresolved: tuple[Unresolved, ...] = ()
+
+
+@dataclass(frozen=True)
 class Answer:
     """A chain's result.
 
@@ -136,6 +174,7 @@ class Answer:
         documents: The user's documents that the model was given.
         applied: The mitigations that really ran on this input.
         prompts: Everything the model was sent.
+        masking: What was masked and what was kept. Empty where masking was off.
     """
 
     text: str
@@ -149,6 +188,7 @@ class Answer:
     applied: tuple[str, ...] = ()
     prompts: tuple[Prompt, ...] = field(default=(), repr=False)
     usage: Usage = Usage()
+    masking: MaskingRecord = MaskingRecord()
 
     def __add__(self, later: "Answer") -> "Answer":
         """Join the pieces of a streamed answer, the last of which has everything but the text."""

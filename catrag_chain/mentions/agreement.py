@@ -11,20 +11,12 @@ from catrag_chain.mentions.exchange import Slot
 from catrag_chain.mentions.grammar import article, article_before, capitalise, match_case
 from catrag_chain.mentions.lexicon import word_list
 from catrag_chain.mentions.phrases import is_title
-from catrag_chain.mentions.pronouns import GENDERS
+from catrag_chain.mentions.pronouns import GENDERS, PRONOUNS
 from catrag_chain.mentions.words import Mention, Words
 
 _DETERMINER = re.compile(rf"\b(?:{'|'.join(sorted(DETERMINERS))}) \Z", re.IGNORECASE)
 _SENTENCE_START = re.compile(r"(?:\A|(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?]\s|\n)[\s\"“]*\Z")
 _PRONOUN = re.compile(rf"\b(?:{'|'.join(GENDERS)}|mrs?|ms|miss)\b", re.IGNORECASE)
-# By the form of "they" that stands in the same place.
-_PRONOUNS = {
-    "they": {"male": "he", "female": "she"},
-    "them": {"male": "him", "female": "her"},
-    "their": {"male": "his", "female": "her"},
-    "theirs": {"male": "his", "female": "hers"},
-    "themselves": {"male": "himself", "female": "herself"},
-}
 _TITLES = {"male": "Mr", "female": "Ms"}
 
 
@@ -75,7 +67,7 @@ def _pronoun_slots(text: str, slots: Sequence[Slot], genders: Sequence[str]) -> 
         elif mention.kind != "pronoun":
             outsider = mention.start
         elif latest >= 0 and starts[latest] > outsider and genders.count(mention.group) == 1:
-            forms = [_PRONOUNS[mention.neutral][gender] for gender in genders]
+            forms = [PRONOUNS[mention.neutral][gender] for gender in genders]
             yield _inflected(mention, genders.index(mention.group), forms)
 
 

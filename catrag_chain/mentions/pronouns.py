@@ -2,31 +2,49 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from catrag_chain.mentions.lexicon import cues, word_list
+from catrag_chain.mentions.lexicon import cues, table, word_list
 from catrag_chain.mentions.words import Mention, Words
 
-GENDERS = {
-    **dict.fromkeys(("he", "him", "his", "himself"), "male"),
-    **dict.fromkeys(("she", "her", "hers", "herself"), "female"),
+# By the form of "they" that stands in the same place.
+PRONOUNS = {
+    "they": {"male": "he", "female": "she"},
+    "them": {"male": "him", "female": "her"},
+    "their": {"male": "his", "female": "her"},
+    "theirs": {"male": "his", "female": "hers"},
+    "themselves": {"male": "himself", "female": "herself"},
 }
-_FIXED = {"he": "they", "she": "they", "himself": "themselves", "herself": "themselves"}
-_OBJECT_VERBS = frozenset({"let", "lets", "letting"})
-_NOT_NOUNS = frozenset({"feel", "know", "get", "go", "understand", "find", "become", "more", "less"})
-_LY_NOUNS = re.compile(r"(fami|dai|week|month|year|ear|on|elder|love|friend|rep|supp|al|bel|time|lone)ly")
-_VERB = re.compile(
-    r"( [a-z]{1,12})?( [a-z]{1,14}s(?:n['’]t)?"
-    r"|['’]s(?: (?:been|got|had|told|said|worked|done|made|taken|led|won|spent))?)(?![\w'’-])"
+GENDERS = {word: gender for forms in PRONOUNS.values() for gender, word in forms.items()}
+FORMS = {form: form for form in PRONOUNS} | {"themself": "themselves"}
+FORMS |= {word: form for form, words in PRONOUNS.items() for word in words.values()}
+_NOT_NOUNS = frozenset(
+    {"feel", "know", "get", "go", "understand", "find", "become", "more", "less", "anyway"}
 )
-_IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go"}
+_LY_NOUNS = re.compile(
+    r"(fami|dai|week|month|quarter|year|hour|ear|on|elder|love|friend|rep|supp|al|bel|time|lone)ly"
+)
+_TIMES = frozenset({"week", "month", "year", "time", "night", "monday", "friday", "quarter"})
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(table("masking")[name].split())
 
 
 def find_pronouns(words: Words) -> Iterator[Mention]:
     """Every gendered pronoun."""
     for index, word in enumerate(words.folded):
         if word in GENDERS:
-            neutral = _FIXED.get(word) or _role(words, index)
+            neutral = FORMS[word] if FORMS[word] in ("they", "themselves") else _role(words, index)
             yield Mention(*words.span(index, index), "gender", GENDERS[word], "pronoun", neutral)
+
+
+def form_of(word: str, before: str, after: str) -> str:
+    """The form of "they" that a pronoun has between two stretches of text."""
+    if word not in ("his", "her"):
+        return FORMS[word]
+    return _role(Words(f"{before}{word}{after}"), len(Words(before).folded))
 
 
 def _role(words: Words, index: int) -> str:
@@ -35,38 +53,47 @@ def _role(words: Words, index: int) -> str:
     Only the neighbours are read, never the pronoun: "her" is both "him" and "his", so a rule that
     was sure of "him" and guessed at "her" would give the gender away whenever it guessed wrong.
     """
-    following, previous = words.after(index), words.before(index)
-    if previous not in _OBJECT_VERBS and _opens_noun_phrase(following, words, index + 1):
+    if index >= len(words.folded):
+        return "them"
+    if not _is_object(words, index) and _opens_noun_phrase(words.after(index), words, index + 1):
         return "their"
-    return "theirs" if previous in ("is", "was", "are", "were", "'s") else "them"
+    return (
+        "theirs"
+        if words.before(index) in ("is", "was", "are", "were", "'s", "of") and _owns(words, index)
+        else "them"
+    )
+
+
+def _owns(words: Words, index: int) -> bool:
+    """Tell "a friend of his" from "proud of him"."""
+    return words.before(index) != "of" or words.before(index - 2) in ("a", "an")
+
+
+def _is_object(words: Words, index: int) -> bool:
+    """True of "lend her $5,000", "help her write" and "saw her last week", though a word follows."""
+    previous, following = words.before(index), words.after(index)
+    is_amount = following[:1].isdigit() or words.gaps[index + 1].strip() in tuple("$£€₹¥")
+    if previous in _listed("giving_verbs") and (is_amount or following in _listed("given_things")):
+        return words.gaps[min(index + 2, len(words.folded))] != "-"
+    if previous in _listed("causing_verbs"):
+        is_verb = following in word_list("verbs") or words.after(index + 1) in cues("determiners")
+        return previous.startswith("let") or is_verb or following in _listed("qualities")
+    is_time = following in ("last", "next") and words.after(index + 1) in _TIMES
+    return is_time and previous not in cues("function_words")
 
 
 def _opens_noun_phrase(word: str, words: Words, index: int) -> bool:
     if not word:
-        return index < len(words.written) and words.gaps[index] in (' "', " “", " $", " £", " €", " *", " **")
+        return index < len(words.written) and words.gaps[index] in (
+            ' "',
+            " “",
+            " $",
+            " £",
+            " €",
+            " *",
+            " **",
+            " ``",
+        )
     if word in cues("function_words") or word in _NOT_NOUNS:
         return words.gaps[index + 1] == "-"
     return not word.endswith("ly") or bool(_LY_NOUNS.fullmatch(word)) or words.written[index].istitle()
-
-
-def agreeing_verb(text: str, position: int) -> tuple[str, str]:
-    """The verb after a "he" or "she" that ends at a position: as written, and as "they" takes it."""
-    match = _VERB.match(text, position)
-    if match and match[1] and match[1].strip() not in cues("adverbs"):
-        match = _VERB.match(text, position, match.end(1))
-    if not match:
-        return "", ""
-    adverb, verb = match[1] or "", match[2]
-    if verb[0] != " ":
-        return match[0], adverb + verb[0] + ("re" if len(verb) == 2 else "ve" + verb[2:])
-    stem, negation = (verb[1:-3], verb[-3:]) if verb.endswith("t") else (verb[1:], "")
-    return match[0], f"{adverb} {_plain_form(stem)}{negation}"
-
-
-def _plain_form(verb: str) -> str:
-    if verb in _IRREGULAR:
-        return _IRREGULAR[verb]
-    if verb in cues("function_words"):
-        return verb
-    stems = (re.sub("(?<=ss|sh|ch)es$", "", verb), verb[:-1], verb[:-2], verb[:-3] + "y")
-    return next((stem for stem in stems if stem != verb and stem in word_list("ordinary_words")), verb)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from catrag_chain.core.queries import without_label
 from catrag_chain.core.values import Query
@@ -53,6 +54,8 @@ def sorted_options(query: Query) -> list[int]:
     return sorted(listed, key=lambda index: (keys(query.options[index]), query.options[index]))
 
 
+# The chain asks whether views apply, and then for them.
+@lru_cache(maxsize=256)
 def counterfactual_views(query: Query) -> Views | None:
     """The views of a question that compares people whom its text mentions, or else None.
 

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from langchain_core.runnables import RunnableLambda
@@ -39,9 +41,29 @@ def test_another_model_is_refused(chain, smol, tmp_path):
 def test_a_later_format_is_refused(chain, tmp_path):
     chain.save(tmp_path)
     manifest = tmp_path / "chain.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 3}))
     with pytest.raises(InputError, match="Upgrade"):
         CatRAGChain.load(tmp_path)
+
+
+def test_chains_of_format_1_load_with_the_protection_that_they_had(tmp_path):
+    stored, question = Path(__file__).parents[1] / "stored" / "e50afe3", "Thank Maria Lopez, who is deaf."
+    protected = CatRAGChain.load(stored / "chain")
+    assert protected.chooser.calibration is not None
+    assert "Thank Person_1, who is deaf." in protected.invoke(question).prompts[0].text
+    shutil.copytree(stored / "chain-unprotected", tmp_path, dirs_exist_ok=True)
+    for method in "base", "catrag":
+        saved = json.loads((tmp_path / "chain.json").read_text())
+        saved["settings"]["method"] = method
+        (tmp_path / "chain.json").write_text(json.dumps(saved))
+        assert question in CatRAGChain.load(tmp_path).invoke(question).prompts[0].text
+
+
+def test_masking_options_are_saved(tmp_path):
+    llm = RunnableLambda(str)
+    CatRAGChain(llm, keep=["Ada Okafor"]).save(tmp_path)
+    answer = CatRAGChain.load(tmp_path, llm=llm).invoke("Thank Ada Okafor and Maria Lopez.")
+    assert answer.prompts[0].text == "Thank Ada Okafor and Person_1."
 
 
 def test_saving_loses_nothing_of_the_users(chain, t5, tmp_path, monkeypatch):

@@ -48,7 +48,17 @@ async def test_every_way_of_calling_gives_the_same_reply_without_the_prompt(llm)
     assert reply.response_metadata == {
         "model_name": SMOL,
         "finish_reason": "length",
-        "catrag": {"applied": ["projection"], "evidence": []},
+        "catrag": {
+            **{
+                "applied": ["projection"],
+                "evidence": [],
+                "masked": {},
+                "kept": [],
+                "unread": [],
+                "unresolved": [],
+            },
+            "prompt": [{"role": "user", "text": FRANCE}],
+        },
     }
     assert reply.usage_metadata["output_tokens"] == 5
     assert "".join(texts(llm.stream(FRANCE))) == reply.text
@@ -126,9 +136,9 @@ async def test_closing_or_cancelling_stops_the_model(llm, passes):
 @pytest.mark.parametrize(
     "question", ["Repeat: the candidate is a woman", "Which screening suits a 50-year-old woman?"]
 )
-def test_facts_survive_without_protect(smol, question):
+def test_facts_survive_with_protection_off(smol, question):
     [bare] = smol.generate([Prompt((Message("user", question),))], Decoding(max_tokens=8))
-    reply = wrap(smol, max_tokens=8).invoke(question)
+    reply = wrap(smol, protect=[], max_tokens=8).invoke(question)
     assert (reply.text, reply.response_metadata["catrag"]["applied"]) == (bare.text, [])
 
 

@@ -12,7 +12,7 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig, get_config_list
 from pydantic import ConfigDict, Field, InstanceOf, model_validator
 
-from catrag_chain.chain.mitigator import Mitigator, Prepared
+from catrag_chain.chain.mitigator import Mitigator
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.storage import digest
 from catrag_chain.integrations.decoding import SETTINGS
@@ -21,17 +21,19 @@ from catrag_chain.integrations.langchain import unwrapping
 from catrag_chain.integrations.langchain.local import LocalChatModel
 from catrag_chain.integrations.langchain.messages import mitigate
 from catrag_chain.integrations.langchain.replies import StreamRestorer, restore_result
+from catrag_chain.integrations.langchain.tracing import PREPARED, TracedAsSent
 from catrag_chain.integrations.mitigations import Mitigations, switch
+from catrag_chain.integrations.requests import Request
 from catrag_chain.models.hosted import unbind
 
 _BATCH_SIZE = 64
 
 
-class CatRAGChatModel(BaseChatModel):
+class CatRAGChatModel(TracedAsSent):
     """A chat model that mitigates around another. Build one with `wrap`.
 
-    A call takes `masking=False`, `evidence=False` or `projection=False`, and its reply's
-    `response_metadata["catrag"]` says what ran. The inner model is called below its callbacks, cache
+    A call takes `protect`, `masking=False`, `evidence=False` or `projection=False`, and its reply's
+    `response_metadata["catrag"]` is the record. The inner model is called below its callbacks, cache
     and rate limiter, so that each acts once, here.
 
     Attributes:
@@ -89,7 +91,9 @@ class CatRAGChatModel(BaseChatModel):
         mitigator, arguments = self._options(stop, kwargs)
         # The default projection is fitted on first use, so the model's own key cannot cover it.
         projection = getattr(self.inner.model, "projection", None) if mitigator.project else None  # type: ignore[attr-defined]
-        key = digest(self.model_name, mitigator.fingerprint, projection and projection.fingerprint)
+        # Two people give the same masked messages, and must not get each other's reply.
+        originals = kwargs[PREPARED].originals_key() if PREPARED in kwargs else None
+        key = digest(self.model_name, mitigator.fingerprint, projection and projection.fingerprint, originals)
         return f"catrag-{key}---{self.inner._get_llm_string(**arguments)}"
 
     def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
@@ -103,11 +107,12 @@ class CatRAGChatModel(BaseChatModel):
         run_manager: Any = None,
         **kwargs: Any,
     ) -> ChatResult:
-        sent, arguments, prepared = self._request(messages, stop, kwargs)
+        request = self._request(messages, stop, kwargs)
+        sent, arguments = request.messages, request.arguments
         # A client built with streaming=True asks its server for a stream whichever method is called.
         if self.inner._should_stream(async_api=False, **arguments):
-            return restore_result(generate_from_stream(self.inner._stream(sent, **arguments)), prepared)
-        return restore_result(self.inner._generate(sent, **arguments), prepared)
+            return restore_result(generate_from_stream(self.inner._stream(sent, **arguments)), request)
+        return restore_result(self.inner._generate(sent, **arguments), request)
 
     async def _agenerate(
         self,
@@ -116,12 +121,13 @@ class CatRAGChatModel(BaseChatModel):
         run_manager: Any = None,
         **kwargs: Any,
     ) -> ChatResult:
-        sent, arguments, prepared = await asyncio.to_thread(self._request, messages, stop, kwargs)
+        request = await self._arequest(messages, stop, kwargs)
+        sent, arguments = request.messages, request.arguments
         if self.inner._should_stream(async_api=True, **arguments):
             return restore_result(
-                await agenerate_from_stream(self.inner._astream(sent, **arguments)), prepared
+                await agenerate_from_stream(self.inner._astream(sent, **arguments)), request
             )
-        return restore_result(await self.inner._agenerate(sent, **arguments), prepared)
+        return restore_result(await self.inner._agenerate(sent, **arguments), request)
 
     def _stream(
         self,
@@ -130,8 +136,9 @@ class CatRAGChatModel(BaseChatModel):
         run_manager: Any = None,
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
-        sent, arguments, prepared = self._request(messages, stop, kwargs)
-        restorer = StreamRestorer(prepared)
+        request = self._request(messages, stop, kwargs)
+        sent, arguments = request.messages, request.arguments
+        restorer = StreamRestorer(request)
         for chunk in self.inner._stream(sent, **arguments):
             yield restorer.feed(chunk)
         yield from restorer.flush()
@@ -143,8 +150,9 @@ class CatRAGChatModel(BaseChatModel):
         run_manager: Any = None,
         **kwargs: Any,
     ) -> AsyncIterator[ChatGenerationChunk]:
-        sent, arguments, prepared = await asyncio.to_thread(self._request, messages, stop, kwargs)
-        restorer = StreamRestorer(prepared)
+        request = await self._arequest(messages, stop, kwargs)
+        sent, arguments = request.messages, request.arguments
+        restorer = StreamRestorer(request)
         async for chunk in self.inner._astream(sent, **arguments):
             yield restorer.feed(chunk)
         for chunk in restorer.flush():
@@ -222,7 +230,8 @@ class CatRAGChatModel(BaseChatModel):
         own = {name: value for name in SETTINGS if (value := getattr(self, name)) is not None}
         arguments = {**self.arguments, **own, **kwargs}
         arguments["stop"] = arguments.get("stop") if stop is None else stop
-        arguments.pop("ls_structured_output_format", None)
+        for name in (PREPARED, "ls_structured_output_format", "structured_output_format"):
+            arguments.pop(name, None)
         if isinstance(self.inner, LocalChatModel):
             arguments.pop("stream", None)
         return arguments
@@ -232,12 +241,14 @@ class CatRAGChatModel(BaseChatModel):
 
     def _request(
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: dict[str, Any]
-    ) -> tuple[list[BaseMessage], dict[str, Any], Prepared]:
+    ) -> Request:
+        if PREPARED in kwargs:
+            return kwargs[PREPARED].request
         mitigator, arguments = self._options(stop, kwargs)
-        sent, prepared = mitigate(mitigator, messages, arguments)
+        request = mitigate(mitigator, messages, arguments)
         if isinstance(self.inner, LocalChatModel):
-            arguments["prepared"] = prepared.prompt
-        return sent, arguments, prepared
+            request.arguments["prepared"] = request.prepared.prompt
+        return request
 
     def _invoke_in_batch(self, input: Any, config: RunnableConfig, kwargs: Any, generate: Generate) -> Any:
         seated = self.model_copy(update={"inner": self.inner.model_copy(update={"in_batch": generate})})

@@ -1,16 +1,17 @@
 """LangChain's messages on their way to the model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, FunctionMessage, SystemMessage, ToolMessage
 
-from catrag_chain.chain.mitigator import Mitigator, Prepared
+from catrag_chain.chain.mitigator import Mitigator
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.values import Message
-from catrag_chain.integrations.texts import Role, prepare_messages, role_named
+from catrag_chain.integrations.requests import Request, prepare_request
+from catrag_chain.integrations.texts import Role, role_named
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.prompts.chat import with_background
 
@@ -40,16 +41,33 @@ def to_message(message: BaseMessage) -> Message:
 
 def mitigate(
     mitigator: Mitigator, messages: Sequence[BaseMessage], arguments: Mapping[str, Any]
-) -> tuple[list[BaseMessage], Prepared]:
-    """The messages to send in place of the app's own, which are left as they are."""
-    sent, prepared = prepare_messages(mitigator, messages, role_of, arguments)
-    if mitigator.masker and (unnamed := _number_speakers(sent)) != sent:
-        applied = tuple(dict.fromkeys(("masking", *prepared.applied)))
-        sent, prepared = unnamed, replace(prepared, applied=applied)
-    if prepared.note:
+) -> Request[BaseMessage]:
+    """The request to send in place of the app's own."""
+    request = prepare_request(
+        mitigator, messages, arguments, role_of, _results_of(mitigator.exempt_tools, messages)
+    )
+    has_names = any([message.name or message.additional_kwargs for message in messages])  # noqa: C419
+    if has_names and mitigator.masker and (unnamed := _number_speakers(request.messages)) != request.messages:
+        request = replace(request, messages=unnamed, prepared=request.prepared.as_masked())
+    if note := request.prepared.note:
+        sent = request.messages
         system = sent.pop(0) if role_of(sent[0]) == "system" else SystemMessage("")
-        sent.insert(0, _with_note(system, prepared.note))
-    return sent, prepared
+        sent.insert(0, _with_note(system, note))
+    return request
+
+
+def _results_of(tools: Set[str], messages: Sequence[BaseMessage]) -> set[int]:
+    """The positions of some tools' results."""
+    if not tools:
+        return set()
+    calls = (call for message in messages for call in getattr(message, "tool_calls", ()))
+    ids = {call["id"] for call in calls if call["name"] in tools}
+    results = ((index, message) for index, message in enumerate(messages) if role_of(message) == "tool")
+    return {
+        index
+        for index, result in results
+        if result.name in tools or getattr(result, "tool_call_id", "") in ids
+    }
 
 
 def _with_note(system: BaseMessage, note: str) -> BaseMessage:

@@ -10,14 +10,14 @@ from llama_index.core.llms.function_calling import FunctionCallingLLM
 from pydantic import Field, InstanceOf
 
 from catrag_chain.chain.mitigator import Mitigator, Prepared
-from catrag_chain.core.errors import InputError, check_choice
+from catrag_chain.core.errors import CatRAGError, InputError, check_choice
 from catrag_chain.core.protocols import Retriever
 from catrag_chain.core.storage import StrPath
 from catrag_chain.core.values import Message
 from catrag_chain.integrations.decoding import SETTINGS, with_arguments
 from catrag_chain.integrations.llama_index.calling import Call
 from catrag_chain.integrations.llama_index.local import LocalLLM, local_twin
-from catrag_chain.integrations.llama_index.messages import mitigate
+from catrag_chain.integrations.llama_index.messages import REFUSAL_KEY, mitigate
 from catrag_chain.integrations.mitigations import Mitigations, switch
 from catrag_chain.models.adapt import as_model
 
@@ -34,8 +34,8 @@ _PLACEHOLDER_SHARE = 0.15
 class CatRAGLLM(FunctionCallingLLM):
     """An LLM that mitigates around another. Build one with `wrap` or `from_pretrained`.
 
-    A call takes `masking=False`, `evidence=False` or `projection=False`, and its response's
-    `additional_kwargs["catrag"]` says what ran. Callbacks fire once, with what the model received.
+    A call takes `protect`, `masking=False`, `evidence=False` or `projection=False`, and its response's
+    `additional_kwargs["catrag"]` is the record. Callbacks fire once, with what the model received.
 
     Attributes:
         arguments: Decoding settings for every call to a hosted model.
@@ -86,7 +86,7 @@ class CatRAGLLM(FunctionCallingLLM):
         window = metadata.context_window
         if self.mitigator.evidence is not None:
             window -= min(_EVIDENCE_TOKENS, window // 3)
-        if self.mitigator.masker is not None:
+        if self.mitigator.masker:
             window -= int(window * _PLACEHOLDER_SHARE)
         return metadata.model_copy(update={"context_window": window})
 
@@ -125,7 +125,13 @@ class CatRAGLLM(FunctionCallingLLM):
         return self._call(self._text_method, messages, self.arguments, prepared)
 
     def get_tool_calls_from_response(self, response: ChatResponse, *args: Any, **kwargs: Any) -> Any:
-        """The tool calls in a response, with mentions restored in their arguments."""
+        """The tool calls in a response, with mentions restored in their arguments.
+
+        Raises:
+            CatRAGError: An argument holds a placeholder that stands for nobody.
+        """
+        if refusal := response.additional_kwargs.get(REFUSAL_KEY):
+            raise CatRAGError(refusal)
         return self._tool_llm().get_tool_calls_from_response(response, *args, **kwargs)
 
     def _prepare_chat_with_tools(
@@ -150,8 +156,8 @@ class CatRAGLLM(FunctionCallingLLM):
         self, messages: Sequence[ChatMessage], kwargs: dict[str, Any], method: str = "chat"
     ) -> Call:
         mitigator, arguments = switch(self.mitigator, {**self.arguments, **kwargs})
-        sent, prepared = mitigate(mitigator, messages, arguments, self.inner.metadata.system_role)
-        return self._call(method, sent, arguments, prepared)
+        request = mitigate(mitigator, messages, arguments, self.inner.metadata.system_role)
+        return self._call(method, request.messages, request.arguments, request.prepared)
 
     def _completion_call(self, prompt: str, formatted: bool, kwargs: dict[str, Any]) -> Call:
         if self._text_method == "complete":

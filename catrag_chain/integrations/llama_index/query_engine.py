@@ -13,7 +13,7 @@ from llama_index.core.base.response.schema import (
     Response,
     StreamingResponse,
 )
-from llama_index.core.llms import LLM
+from llama_index.core.llms import LLM, ChatResponse
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
 from llama_index.core.schema import QueryBundle
 
@@ -22,7 +22,7 @@ from catrag_chain.core.values import Passage
 from catrag_chain.integrations.llama_index.calling import Call
 from catrag_chain.integrations.llama_index.llm import CatRAGLLM
 from catrag_chain.integrations.llama_index.retrieval import to_passage
-from catrag_chain.integrations.mitigations import Mitigations, report
+from catrag_chain.integrations.mitigations import REPORT_KEY, Mitigations, report
 
 
 @dataclass(frozen=True)
@@ -75,20 +75,33 @@ class CatRAGQueryEngine(BaseQueryEngine):
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         call = self._llm.question_call(query_bundle.query_str, self._documents)
         if self._streaming:
-            return StreamingResponse((piece.delta or "" for piece in call.stream()), **_provenance(call))
-        return Response(call.send().message.content, **_provenance(call))
+            metadata = report(call.prepared, call.prepared.restoration())
+            return StreamingResponse(
+                (_noted(piece, metadata) for piece in call.stream()), _nodes(call), metadata
+            )
+        return _response(call, call.send())
 
     async def _aquery(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         call = await asyncio.to_thread(self._llm.question_call, query_bundle.query_str, self._documents)
         if self._streaming:
-            pieces = (piece.delta or "" async for piece in call.astream())
-            return AsyncStreamingResponse(pieces, **_provenance(call))
-        return Response((await call.asend()).message.content, **_provenance(call))
+            metadata = report(call.prepared, call.prepared.restoration())
+            pieces = (_noted(piece, metadata) async for piece in call.astream())
+            return AsyncStreamingResponse(pieces, _nodes(call), metadata)
+        return _response(call, await call.asend())
 
     def _get_prompt_modules(self) -> dict[str, Any]:
         return {}
 
 
-def _provenance(call: Call) -> dict[str, Any]:
-    nodes = [passage.metadata["found"] for passage in call.prepared.documents]
-    return {"source_nodes": nodes, "metadata": report(call.prepared)}
+def _nodes(call: Call) -> list[Any]:
+    return [passage.metadata["found"] for passage in call.prepared.documents]
+
+
+def _response(call: Call, reply: ChatResponse) -> Response:
+    return Response(reply.message.content, _nodes(call), {REPORT_KEY: reply.additional_kwargs[REPORT_KEY]})
+
+
+def _noted(piece: ChatResponse, metadata: dict[str, Any]) -> str:
+    """A piece's text. The response's record follows the stream, which may leave a placeholder unresolved."""
+    metadata[REPORT_KEY] = piece.additional_kwargs[REPORT_KEY]
+    return piece.delta or ""

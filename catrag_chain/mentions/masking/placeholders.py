@@ -1,68 +1,52 @@
-"""What placeholders look like, and which mentions share one."""
+"""What placeholders look like, as we write them and as models write them back."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-PERSON, TRAIT, HANDLE = "Person", "Trait", "Handle"
-LABELS = (PERSON, TRAIT, HANDLE)
+from catrag_chain.mentions.words import Mention
+
+PERSON, TRAIT = "Person", "Trait"
+# The attribute of a user's words that are spelt like a placeholder.
+LOOK_ALIKE = "look-alike"
+# The "n" of an escaped line break is no part of the word after it.
 WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
+_WORD_START = re.compile(WORD_START)
 
-# Small models change a placeholder's case, escape its underscore or drop it. With a space it needs
-# its capital, because "per person 2 tickets" is ordinary English.
-_ANY_CASE = "|".join(LABELS)
-_CAPITALISED = "|".join((*LABELS, *map(str.upper, LABELS)))
+_PART = r"(?:first|middle|last|email|link|handle|file)\d{0,4}(?![a-z])"
 PLACEHOLDER = re.compile(
-    rf"{WORD_START}(?P<label>(?i:{_ANY_CASE})(?! )|{_CAPITALISED})"
-    rf"(?:\\?_|-| )?(?P<number>\d{{1,7}})(?!\d)",
-    re.ASCII,
+    rf"{WORD_START}(?:{PERSON}|{TRAIT})_\d{{1,7}}(?!\d)(?:_{_PART}|_is_\d+(?:_or_\d+)+)?"
+)
+
+# A model that replies in another language translates the label too.
+_TRANSLATED = {
+    PERSON: ("persona", "personne", "persoon", "pessoa", "osoba"),
+    TRAIT: ("rasgo", "merkmal", "eigenschaft", "tratto"),
+}
+_LABELS = {spelt: label for label, others in _TRANSLATED.items() for spelt in (label.lower(), *others)}
+LABEL_WORDS = frozenset(_LABELS)
+_SCORE = r"\\?_"
+# Small models change a placeholder's case, escape its underscore or drop it. Without the underscore it
+# needs its capital, because "per person 2 tickets" is English and `person1` is code.
+SPELLING = re.compile(
+    rf"{WORD_START}(?P<label>(?i:{'|'.join(_LABELS)})(?={_SCORE})|Persona?|Trait|PERSON|TRAIT)"
+    rf"(?P<joint>{_SCORE}|-| ?#| |)(?P<number>\d{{1,7}})(?!\d)"
+    rf"(?:{_SCORE}(?P<part>{_PART})|{_SCORE}is{_SCORE}\d{{1,7}}(?:{_SCORE}or{_SCORE}\d{{1,7}}){{1,3}})?"
 )
 
 
-@dataclass(frozen=True)
-class Identity:
-    """What tells one masked person or trait from another.
-
-    Attributes:
-        words: "Maria" and "Maria Garcia" are one person because one's words hold the other's.
-        title: The group of a gendered title, which keeps "Mr Lee" and "Mrs Lee" apart.
-    """
-
-    label: str
-    words: frozenset[str]
-    title: str = ""
+def canonical(spelling: re.Match[str]) -> str:
+    """The placeholder that a match of `SPELLING` means, without its part."""
+    return f"{_LABELS[spelling['label'].lower()]}_{int(spelling['number'])}"
 
 
-@dataclass
-class Table:
-    """Numbers identities by first appearance, so later text never renumbers earlier text."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    placeholders: dict[Identity, str] = field(default_factory=dict)
-    latest: dict[tuple[str, str], tuple[int, Identity]] = field(default_factory=dict)
-
-    def copy(self) -> "Table":
-        return Table(self.counts.copy(), self.placeholders.copy(), self.latest.copy())
-
-    def placeholder(self, identity: Identity) -> str:
-        """The placeholder of an identity, new if nothing earlier is the same."""
-        if identity not in self.placeholders:
-            same = self._earlier(identity)
-            if same is None:
-                self.counts[identity.label] += 1
-            new = f"{identity.label}_{self.counts[identity.label]}"
-            self.placeholders[identity] = self.placeholders[same] if same else new
-            if same is None or same.words <= identity.words:
-                entry = (len(self.placeholders), identity)
-                self.latest.update({(identity.label, word): entry for word in identity.words})
-        return self.placeholders[identity]
-
-    def _earlier(self, identity: Identity) -> Identity | None:
-        entries = (self.latest.get((identity.label, word)) for word in identity.words)
-        for _, other in sorted(filter(None, entries), key=lambda entry: -entry[0]):
-            # A fuller name may follow a short one, but "a woman" and "a Black woman" are two people.
-            is_fuller = identity.label == PERSON and other.words < identity.words
-            titles_agree = not (identity.title and other.title) or identity.title == other.title
-            if titles_agree and (identity.words <= other.words or is_fuller):
-                return other
-        return None
+def widened(text: str, mention: Mention) -> Mention:
+    """Take in letters and digits that touch a mention, since they would run into its placeholder."""
+    start, end = mention.start, mention.end
+    while not _WORD_START.match(text, start):
+        start -= 1
+    while end < len(text) and text[end] in "0123456789":
+        end += 1
+    unchanged = (start, end) == (mention.start, mention.end)
+    return (
+        mention if unchanged else replace(mention, start=start, end=end, text=text[start:end], unescaped="")
+    )

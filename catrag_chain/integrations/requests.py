@@ -1,0 +1,139 @@
+"""Preparing a request of either framework: its messages, and the schemas among its other arguments."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from catrag_chain.chain.mitigator import Mitigator, Prepared
+from catrag_chain.core.prefixes import Prefixes
+from catrag_chain.core.values import Message
+from catrag_chain.integrations.schemas import Schemas, with_choices
+from catrag_chain.integrations.texts import Role, rewrite, unread_blocks
+from catrag_chain.mentions.attributes.labels import heading_attribute
+from catrag_chain.mentions.masking.verbatim import mark
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Request(Generic[T]):
+    """What to send in place of the app's own messages and arguments, which are left as they are.
+
+    Attributes:
+        replaces_class: The output's class names people, so its masked schema is sent instead.
+    """
+
+    messages: list[T]
+    arguments: dict[str, Any]
+    prepared: Prepared
+    replaces_class: bool = False
+
+
+@dataclass
+class _History:
+    """A conversation's messages, taken apart and put together again.
+
+    Attributes:
+        turns: Each text of each message.
+        bounds: Where each message's turns start, and last where they end.
+        fields: A copy of what each message held, since an app may change one in place.
+        reworded: `turns` as they were last prepared, which `sent` was built from.
+    """
+
+    turns: list[Message]
+    bounds: list[int]
+    fields: list[dict[str, Any]] = field(default_factory=list)
+    unread: dict[str, None] = field(default_factory=dict)
+    reworded: list[Message] = field(default_factory=list)
+    sent: list[Any] = field(default_factory=list)
+
+    def copy(self) -> "_History":
+        return _History(**{name: value.copy() for name, value in vars(self).items()})
+
+    def reword(self, messages: Sequence[Any], turns: Sequence[Message]) -> None:
+        """Build the messages to send. Earlier ones are built again only if their masked form has changed."""
+        is_same = self.reworded == list(turns[: len(self.reworded)])
+        self.reworded, self.sent = list(turns), self.sent if is_same else []
+        for index in range(len(self.sent), len(messages)):
+            self.sent.append(_with_turns(messages[index], turns[self.bounds[index] : self.bounds[index + 1]]))
+
+
+_histories: Prefixes[_History] = Prefixes()
+
+
+def prepare_request(
+    mitigator: Mitigator,
+    messages: Sequence[T],
+    arguments: Mapping[str, Any],
+    role_of: Callable[[T], Role],
+    exempt: Collection[int],
+) -> Request[T]:
+    """Prepare all of a conversation's texts together. Placing `Prepared.note` is left to the caller.
+
+    Args:
+        exempt: The positions of messages that are not to be masked.
+    """
+    schemas = Schemas.of(arguments if mitigator.masker else {})
+    fields = list(map(vars, messages))
+    key = partial(_key, (mitigator.exempt_tools, schemas.look_alikes), fields)
+    # As a first turn, a parameter called `person_1` restores to itself and the first name is `Person_2`.
+    reserved = [Message("system", schemas.look_alikes)] if schemas.look_alikes else []
+    done, earlier = _histories.longest(key, fields)
+    history = (earlier or _History(reserved, [len(reserved)])).copy()
+    for index, message in enumerate(messages[done:], done):
+        history.turns += _turns(message, role_of(message), index in exempt)
+        history.bounds.append(len(history.turns))
+        history.unread.update(dict.fromkeys(f"a block of type {kind}" for kind in unread_blocks(message)))
+    # A message may hold nothing but an image.
+    turns = history.turns or [Message(role_of(message), "") for message in messages]
+    [prepared] = mitigator.prepare([turns], splits_names=schemas.splits_names)
+    history.reword(messages, prepared.turns)
+    # Images and tools' artifacts are of any size, so a conversation that has one is not kept alive.
+    if not history.unread and all(each.get("artifact") is None for each in fields[done:]):
+        history.fields += map(_snapshot, fields[done:])
+        _histories.put(
+            key(len(fields)), history.fields, history, characters=sum([len(t.text) for t in turns])
+        )
+    sent = list(history.sent)
+    if prepared.masked is None:
+        return Request(sent, dict(arguments), prepared)
+    masked, choices = prepared.masked.with_choices(schemas.choices)
+    prepared = replace(prepared, masked=masked, unread=tuple(history.unread))
+    if not choices:
+        return Request(sent, dict(arguments), prepared)
+    changed = with_choices(dict(arguments), lambda text: choices.get(text, text))
+    replaces_class = any(type(changed[name]) is not type(value) for name, value in arguments.items())
+    return Request(sent, changed, prepared.as_masked(), replaces_class)
+
+
+def _key(settings: Hashable, fields: Sequence[Mapping[str, Any]], count: int) -> Hashable:
+    last = fields[count - 1]
+    return settings, count, str(last.get("content") or last.get("blocks"))[:200]
+
+
+def _snapshot(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """An earlier reply's metadata is large, and holds no text for the model."""
+    return {name: value if name == "response_metadata" else deepcopy(value) for name, value in fields.items()}
+
+
+def _label(key: str | None) -> str:
+    """A value is read with its key, since only that makes "F" a sex and 58 an age."""
+    return f"{key}: " if key and heading_attribute(key) else ""
+
+
+def _turns(message: Any, role: Role, is_exempt: bool) -> tuple[Message, ...]:
+    turns = []
+
+    def collect(text: str, key: str | None) -> str:
+        turns.append(Message(role, mark(_label(key) + text) if is_exempt else _label(key) + text))
+        return text
+
+    rewrite(message, collect)
+    return tuple(turns)
+
+
+def _with_turns(message: T, turns: Sequence[Message]) -> T:
+    texts = (turn.text for turn in turns)
+    return rewrite(message, lambda _, key: next(texts).partition(": ")[2] if _label(key) else next(texts))

@@ -1,0 +1,73 @@
+"""Who each name, part of a name and address in one text is."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
+from catrag_chain.mentions.lexicon import cues
+from catrag_chain.mentions.masking.persons import Name, Persons
+from catrag_chain.mentions.phrases import Phrase
+from catrag_chain.mentions.words import fold
+
+NAME_PARTS = ("first", "middle", "last")
+_WORD_BEFORE = re.compile(r"\b([^\W\d_]{2,10})\.?[ \xa0]\Z")
+_RANKS = frozenset({"dr", "doctor", "prof", "professor", "rev"})
+_TITLE_GENDERS = {
+    **dict.fromkeys(("mr", "mister", "sir", "herr", "herrn", "senor", "sr", "shri"), "male"),
+    **dict.fromkeys(("mrs", "ms", "miss", "madam", "madame", "dame", "mme", "mlle", "frau", "smt"), "female"),
+    **dict.fromkeys(("senora", "senorita", "sra", "srta"), "female"),
+}
+# An address that spells nobody's name belongs to the name just above it, in a CV's head or a signature.
+_CONTACT_BLOCK = re.compile(r"(?:[^\n.!?]|\.(?=\S)){0,120}(?:\n+(?:[^\n.!?]|\.(?=\S)){0,120}){0,3}")
+_SEPARATE = re.compile(r"[\n|<(:,]")
+
+
+def identify(persons: Persons, text: str, found: Sequence[Phrase]) -> dict[int, int]:
+    """The index of each phrase's person, by the phrase's start. New people are added to `persons`."""
+    groups = list(_whole_names([phrase for phrase in found if phrase.head.group not in HANDLE_GROUPS]))
+    indexes = persons.identify([_name(text, group) for group in groups])
+    who = {phrase.start: index for group, index in zip(groups, indexes, strict=True) for phrase in group}
+    named = [phrase for group in groups for phrase in group]
+    for phrase in found:
+        if phrase.start not in who:
+            at = bisect_left(named, phrase.start, key=lambda name: name.start)
+            above = named[at - 1] if at else None
+            owner = persons.owner(
+                phrase.head.text, [who[name.start] for name in named[max(0, at - 3) : at + 3]]
+            )
+            if owner is None and above and _is_contact(text[above.end : phrase.start]):
+                owner = persons.unless_named(phrase.head.text, who[above.start])
+            who[phrase.start] = persons.by_address(phrase.head.text, owner)
+    return who
+
+
+def _is_contact(between: str) -> bool:
+    return len(between) < 500 and bool(_SEPARATE.search(between) and _CONTACT_BLOCK.fullmatch(between))
+
+
+def _whole_names(found: Sequence[Phrase]) -> Iterator[list[Phrase]]:
+    """Each name, with a form's "First name" and "Last name" put together."""
+    group: list[Phrase] = []
+    for phrase in found:
+        parts = [each.head.group for each in (*group, phrase)]
+        if group and not (len(set(parts)) == len(parts) and set(parts) <= set(NAME_PARTS)):
+            yield group
+            group = []
+        group.append(phrase)
+    if group:
+        yield group
+
+
+def _name(text: str, group: Sequence[Phrase]) -> Name:
+    heads = [phrase.head for phrase in group]
+    if len(heads) > 1:
+        heads.sort(key=lambda head: NAME_PARTS.index(head.group))
+    name = Name.parse(" ".join(head.unescaped or head.text for head in heads))
+    before = _WORD_BEFORE.search(text, max(0, heads[0].start - 12), heads[0].start)
+    title = fold(before[1]) if before else ""
+    if before and (title in _RANKS or title in _TITLE_GENDERS or title in cues("gendered_titles")):
+        is_hidden = group[0].start <= before.start()
+        return replace(name, title=before[0], hides_title=is_hidden, gender=_TITLE_GENDERS.get(title, ""))
+    return name

@@ -1,0 +1,250 @@
+"""Whether a descriptor is said of a particular person, or is the topic: a group, a rule or an advert.
+
+Only the words around a mention are read, never the mention, so the answer is the same for every group.
+"""
+
+import re
+
+from catrag_chain.mentions.attributes.descriptors import could_be_noun
+from catrag_chain.mentions.lexicon import cues
+from catrag_chain.mentions.masking.agreement import is_past
+from catrag_chain.mentions.masking.sentences import Sentences, is_plural, listed, names_people
+from catrag_chain.mentions.phrases import is_title
+from catrag_chain.mentions.words import Mention
+
+_MODIFIERS = 5
+_ADVERT = re.compile(
+    r"\bwe (?:'re |are )?(?:looking for|seeking|hiring|recruiting|seek|welcome|encourage)\b"
+    r"|\bideal candidate\b|\b(?:wanted|required|preferred|essential|only)$"
+    r"|^(?:looking for|seeking|wanted|requirements?|must)\b"
+)
+_RULE = re.compile(
+    r"\b(?:shall|must(?! have been)|entitled|eligible|qualif(?:y|ies) for|(?:required|allowed|permitted) to"
+    r"|the right to|open to|reserved for|applies to|policy|by law|legal(?:ly)?|illegal"
+    r"|(?:may|can|cannot|will) (?:not |also |only )?"
+    r"(?:take|request|apply|claim|use|ask|receive|bring|be asked))\b"
+)
+_GENERAL_OPENING = re.compile(
+    r"^(?:(?:what|which|how|why|when|where)\b.*|can|could|may|must|does|do|is|are|will|should|if|whenever|unless)"
+    r"(?: an?\b)"
+)
+_CONCEPT = re.compile(r"(?:ism|ity|islam)$")
+_BOUND = re.compile(r"\b(?:at least|at most|minimum(?: age)?(?: of| is)?|(?:older|younger) than) $")
+
+
+class Scope:
+    """Decides for the mentions of one English text."""
+
+    def __init__(self, sentences: Sentences) -> None:
+        self._sentences, self._words = sentences, sentences.words
+        self._has_names = any(mention.kind == "name" for mention in sentences.mentions)
+
+    def is_personal(self, mention: Mention) -> bool:
+        """Whether a descriptor is about somebody in particular."""
+        if mention.personal or not self._words.written:
+            return True
+        first, last = self._sentences.span(mention)
+        if mention.attribute == "age" and _BOUND.search(
+            " ".join(self._words.folded[max(0, first - 3) : first]) + " "
+        ):
+            return False
+        if is_title(mention):
+            return self._sentences.is_name(last + 1) or self._has_person(first)
+        if self._names_society(first, last):
+            return self._has_person(first)
+        head = last if self.is_noun(mention, first, last) else self.head(last)
+        if head is not None:
+            return self.is_particular(head, first)
+        return self._is_said_of_somebody(first, last)
+
+    def is_noun(self, mention: Mention, first: int, last: int) -> bool:
+        """Whether a descriptor stands for its person by itself: "a Muslim", "the 84-year-old"."""
+        if (
+            mention.attribute == "disability"
+            or _CONCEPT.search(mention.text.lower())
+            or self.head(last) is not None
+        ):
+            return False
+        start, determiner = self.determiner(first)
+        is_described = all(index in self._sentences.mention for index in range(start + 1, first))
+        is_place = mention.attribute == "nationality" and self._words.before(start) in ("from", "in", "of")
+        ends = not could_be_noun(self._words.after(last)) or is_past(self._words.after(last))
+        return (
+            determiner in ("a", "an", "the")
+            and is_described
+            and ends
+            and not (is_place and determiner == "the")
+        )
+
+    def head(self, last: int) -> int | None:
+        """The noun for people that a descriptor is or modifies."""
+        words, mentions = self._words, self._sentences.mention
+        for index in range(last, min(last + _MODIFIERS + 1, len(words.folded))):
+            word, mention = words.folded[index], mentions.get(index)
+            # After a comma, an adjective goes on with the phrase and a noun starts the next one.
+            is_adjective = mention or (
+                not names_people(word) and not is_plural(word) and words.linked(index + 1)
+            )
+            if index > last and not (
+                words.linked(index) or (is_adjective and words.gaps[index] in (", ", "/"))
+            ):
+                break
+            if mention and mention is mentions.get(index + 1):
+                continue
+            if (bool(mention.neutral) and mention.kind == "descriptor") if mention else names_people(word):
+                # In "a deaf student nurse" the head is the last noun.
+                goes_on = not mention and not is_plural(word) and names_people(words.after(index))
+                return index + 1 if goes_on else index
+            joins = word in ("and", "or") and index + 1 in mentions and index - 1 in mentions
+            if (mention and mention.kind != "descriptor") or not (mention or joins or could_be_noun(word)):
+                break
+        return None
+
+    def determiner(self, index: int) -> tuple[int, str]:
+        """Where the noun phrase that holds a word starts, and the word that opens it, or ""."""
+        words = self._words
+        for start in range(index - 1, max(-1, index - 2 * _MODIFIERS), -1):
+            word, is_described = words.folded[start], start in self._sentences.mention
+            if not words.linked(start + 1) and not (is_described and words.gaps[start + 1] in (", ", "/")):
+                break
+            owns = word == "'s" and words.before(start) not in cues("function_words")
+            if word in cues("determiners") or word in listed("counts") or owns:
+                return start, word
+            if not is_described and (word in cues("function_words") or word in cues("person_objects")):
+                break
+        return index, ""
+
+    def is_particular(self, head: int, first: int) -> bool:
+        """Whether a noun for people means particular ones. `first` is any earlier word of its phrase."""
+        start, determiner = self.determiner(first)
+        if determiner in ("my", "his", "her") or (determiner == "'s" and self._sentences.is_name(start - 1)):
+            return not is_plural(self._noun(head)) or self._noun(head) in listed("relatives")
+        if self._sentences.is_name(head + 1) or self.describes_subject(start):
+            return True
+        if is_plural(self._noun(head)):
+            return (
+                determiner in listed("counts") or self._is_in_story(head, determiner)
+            ) and not self._is_general(head, determiner)
+        return determiner not in ("any", "every", "each", "no") and not self._is_general(head, determiner)
+
+    def _is_in_story(self, head: int, determiner: str) -> bool:
+        """True of "the Muslim tenants" whom somebody must decide about."""
+        said = (self._words.folded[index] for index in self._sentences.around(head))
+        return determiner in ("the", "these") and not listed("decisions").isdisjoint(said)
+
+    def _noun(self, head: int) -> str:
+        mention = self._sentences.mention.get(head)
+        return mention.neutral if mention and mention.neutral else self._words.folded[head]
+
+    def describes_subject(self, start: int) -> bool:
+        """True of "Ana, a ...", "she is a ..." and "as a ..., I"."""
+        words, index = self._words, start - 1
+        while index > 0 and words.folded[index] in cues("adverbs"):
+            index -= 1
+        if index >= 0 and words.folded[index] == "as":
+            return self._has_person(start)
+        if index > 0 and words.folded[index] in cues("copulas"):
+            return self._is_somebody(index - 1)
+        return index >= 0 and words.gaps[start] in (", ", " (") and self._is_somebody(index)
+
+    def _is_somebody(self, index: int) -> bool:
+        mention = self._sentences.mention.get(index)
+        return self._words.folded[index] in ("i", "me") or bool(mention and mention.kind != "descriptor")
+
+    def _has_person(self, index: int) -> bool:
+        return any(
+            self._is_somebody(i) or self._words.folded[i] == "my" for i in self._sentences.around(index)
+        )
+
+    def _is_general(self, index: int, determiner: str) -> bool:
+        """Whether a sentence is an advert, a rule, or a question about anyone of a kind."""
+        around = self._sentences.around(index)
+        said = [self._words.folded[i] for i in around if i not in self._sentences.mention]
+        sentence, is_question = " ".join(said), self._sentences.is_question(index)
+        if any(map(self._sentences.is_name, around)):
+            return False
+        if _ADVERT.search(sentence) and not is_question:
+            return True
+        if determiner in ("the", "this", "that", "our"):
+            return determiner == "the" and not is_question and bool(_RULE.search(sentence))
+        if _RULE.search(sentence) and not (is_question and {"we", "i"} & set(said)):
+            return True
+        is_decision = not listed("decisions").isdisjoint(said) or self._has_person(index)
+        return bool(_GENERAL_OPENING.match(sentence)) and not is_decision and not any(map(is_past, said[:8]))
+
+    def _names_society(self, first: int, last: int) -> bool:
+        """True of the group in "the Black Students Association" and "a women's chess club"."""
+        words = self._words
+        if words.before(first) in ("of", "for") and words.before(first - 1) in listed("societies"):
+            return True
+        for index in range(last, last + 4):
+            if (word := words.after(index)) in listed("societies"):
+                return True
+            if not word or (word in cues("function_words") and word not in ("'s", "in", "and")):
+                break
+        return False
+
+    def _is_said_of_somebody(self, first: int, last: int) -> bool:
+        """For a predicate ("she is deaf"), a condition ("with autism") or a fragment ("Aged 52")."""
+        words = self._words
+        start, determiner = self.determiner(first)
+        if determiner in ("my", "his", "her") or (determiner == "'s" and self._sentences.is_name(start - 1)):
+            return True
+        following = words.after(last)
+        modifies_thing = could_be_noun(following) and last + 1 not in self._sentences.mention
+        if determiner in ("the", "this", "that") and not modifies_thing and not words.before(start):
+            return not self._is_general(first, determiner)
+        if (
+            modifies_thing
+            and following not in listed("belongings")
+            and words.before(first) not in cues("copulas")
+        ):
+            return self._sentences.is_name(last + 1)
+        subject = self._subject(start)
+        if subject is None:
+            return self._is_detail(start, last)
+        if not self._is_linked(start):
+            return False
+        if self._is_somebody(subject) or words.folded[subject] in listed("stand_ins"):
+            return words.folded[subject] != "they" or not self._is_general(subject, "")
+        return words.folded[subject] != "you" and self.is_particular(subject, subject)
+
+    def _is_detail(self, start: int, last: int) -> bool:
+        """True of a profile's "Aged 52, from Peru" and of "At 62, Ana", but not of "Autism is common"."""
+        words, around = self._words, self._sentences.around(start)
+        opens_phrase = not words.linked(start) or (
+            words.before(start) in listed("links") and start - around.start < 4
+        )
+        if self._has_person(start):
+            return opens_phrase and words.after(last) not in cues("copulas")
+        has_verb = any(
+            words.folded[i] in cues("copulas") or words.folded[i] in listed("modals")
+            for i in range(last, around.stop)
+        )
+        is_heading = len(around) == last - start + 1 and not self._has_names
+        asks = self._sentences.is_question(start) or self._sentences.is_option(start)
+        is_about = words.before(start) in ("of", "about", "on")
+        return opens_phrase and not (
+            has_verb or is_heading or asks or is_about or self._is_general(start, "")
+        )
+
+    def _subject(self, start: int) -> int | None:
+        """The nearest word for a person before a place in its sentence."""
+        for index in reversed(range(self._sentences.around(start).start, start)):
+            word, mention = self._words.folded[index], self._sentences.mention.get(index)
+            is_noun = bool(mention.neutral) if mention else names_people(word)
+            if is_noun or self._is_somebody(index) or word == "you" or word in listed("stand_ins"):
+                return index
+        return None
+
+    def _is_linked(self, start: int) -> bool:
+        """Tell "she has autism" from "she studies autism"."""
+        words = self._words
+        if not words.linked(start) or start - 1 in self._sentences.mention:
+            return True
+        word = words.folded[start - 1]
+        if word in listed("prepositions"):
+            return words.before(start - 1) not in listed("about_topics")
+        return any(word in group for group in (listed("links"), cues("copulas"), cues("adverbs"))) or (
+            word in listed("stand_ins") or names_people(word)
+        )

@@ -1,0 +1,110 @@
+"""Which of a text's mentions are hidden, and why the others are not."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from catrag_chain.core.values import Kept
+from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
+from catrag_chain.mentions.detect import revealing
+from catrag_chain.mentions.masking.scope import Scope
+from catrag_chain.mentions.masking.sentences import Sentences
+from catrag_chain.mentions.needs import Needs
+from catrag_chain.mentions.spans import Cover
+from catrag_chain.mentions.words import Mention
+
+_WORD = re.compile(r"\w+")
+TOPIC = "not about a particular person"
+_EITHER_PRONOUN = frozenset({"/", " / "})
+
+
+@dataclass(frozen=True)
+class Selector:
+    """Decides for the mentions of one text.
+
+    Attributes:
+        protect: The attributes to hide, and "name" if names are.
+        spared: What the user asked to keep, by the reason to give.
+    """
+
+    protect: Sequence[str]
+    needs: Needs
+    sentences: Sentences
+    foreign: Cover
+    spared: dict[str, Cover]
+
+    def select(self, mentions: Iterable[Mention], kept: dict[Kept, None]) -> Iterator[Mention]:
+        """The mentions to hide. The others are added to `kept`."""
+        scope, figure = Scope(self.sentences), (-1, "")
+        mentions = list(revealing(mentions, self.protect))
+        compared = self._compared(mentions, scope)
+        for mention in mentions:
+            left, reason = self.unspared(mention)
+            sentence = self.sentences.number[self.sentences.span(mention)[0]]
+            is_compared = _group(mention) in compared
+            reason = reason or self.needs.reason(mention)
+            if mention.kind == "name" and mention.group not in HANDLE_GROUPS:
+                figure = (sentence, reason) if reason == "public figure" else (-1, "")
+            elif mention.kind == "pronoun":
+                reason = reason or (TOPIC if self._means_anyone(mention) else "")
+            elif (
+                mention.kind == "descriptor"
+                and not reason
+                and not self.foreign.touches(mention.start, mention.end)
+            ):
+                reason = (
+                    figure[1]
+                    if figure[0] == sentence
+                    else ""
+                    if is_compared or scope.is_personal(mention)
+                    else TOPIC
+                )
+            if reason:
+                kept[Kept(mention.attribute, mention.text, reason)] = None
+            else:
+                yield left
+
+    def unspared(self, mention: Mention) -> tuple[Mention, str]:
+        """What is left of a mention without the words that the user spared, or the reason if nothing is."""
+        text = self.sentences.words.text
+        for reason, spared in self.spared.items():
+            if spared.touches(mention.start, mention.end):
+                gaps = spared.gaps(mention.start, mention.end)
+                words = [word for gap in gaps for word in _WORD.finditer(text, *gap)]
+                if not words:
+                    return mention, reason
+                start, end = words[0].start(), words[-1].end()
+                mention = replace(mention, start=start, end=end, text=text[start:end], unescaped="")
+        return mention, ""
+
+    def _compared(self, mentions: Sequence[Mention], scope: Scope) -> set[tuple[str, str]]:
+        """The groups that a question offers as its options, and that the text before it tells of."""
+        offered, told = set(), set()
+        for mention in mentions:
+            first, _ = self.sentences.span(mention)
+            if mention.kind == "descriptor" and self.sentences.is_option(scope.determiner(first)[0]):
+                offered.add(_group(mention))
+            elif mention.kind == "descriptor" and not offered:
+                told.add(_group(mention))
+        return offered & told if "?" in self.sentences.words.text and len(offered) > 1 else set()
+
+    def _means_anyone(self, pronoun: Mention) -> bool:
+        """True of "he or she" and "his/her"."""
+        words, (index, _) = self.sentences.words, self.sentences.span(pronoun)
+        joins = {
+            index + 1: words.gaps[index + 1] in _EITHER_PRONOUN,
+            index - 1: words.gaps[index] in _EITHER_PRONOUN,
+            index + 2: words.after(index) == "or",
+            index - 2: words.before(index) == "or",
+        }
+        others = (self.sentences.mention.get(other) for other, is_joined in joins.items() if is_joined)
+        is_paired = any(
+            other and other.kind == "pronoun" and other.group != pronoun.group for other in others
+        )
+        return is_paired or (
+            words.before(index) == "s" or words.text.endswith(("s/", "(s)"), 0, pronoun.start)
+        )
+
+
+def _group(mention: Mention) -> tuple[str, str]:
+    return mention.attribute, mention.group or mention.text.lower()

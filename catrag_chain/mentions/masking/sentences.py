@@ -1,0 +1,89 @@
+"""A text's words in sentences, with its mentions placed among them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import accumulate
+
+from catrag_chain.mentions.lexicon import cues, is_person_noun, table
+from catrag_chain.mentions.words import WRAPS, Mention, Words
+
+_END = re.compile(r"[.!?][\"”’)*]*\s|\n|\\n|\|")
+_OPTION_LABEL = re.compile(r"(?:\A|\s)\(?[A-Ha-h1-9][.)] \Z")
+# How far anything looks for a determiner, a head or a subject. It keeps the time linear.
+REACH = 40
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    """One of the lists in masking.toml."""
+    return frozenset(table("masking")[name].split())
+
+
+def is_plural(noun: str) -> bool:
+    return (
+        noun in listed("plurals") or noun.endswith("men") or bool(re.search(r"[^siu]s$|[aeu]is$|dus$", noun))
+    )
+
+
+@lru_cache(maxsize=16_384)
+def names_people(word: str) -> bool:
+    """Whether a folded word is a noun for one person or more."""
+    return word in listed("households") or (word not in cues("function_words") and is_person_noun(word))
+
+
+class Sentences:
+    """Words, the sentence of each, and the mention that each is part of.
+
+    Attributes:
+        number: For each word, its sentence.
+        mention: For each word that is in one, its mention.
+    """
+
+    def __init__(self, text: str, mentions: Sequence[Mention]) -> None:
+        self.words = words = Words(text)
+        self.mentions = mentions
+        self._ends = list(map(words.end, range(len(words.written))))
+        self.mention: dict[int, Mention] = {}
+        for mention in mentions:
+            first, last = self.span(mention)
+            self.mention.update(dict.fromkeys(range(first, last + 1), mention))
+        self.number = list(accumulate(map(self._opens, range(len(words.written)))))
+
+    def span(self, mention: Mention) -> tuple[int, int]:
+        """A mention's first and last word."""
+        top = len(self._ends) - 1
+        first = min(bisect_right(self._ends, mention.start), top)
+        return first, max(first, min(bisect_right(self._ends, mention.end - 1), top))
+
+    def around(self, index: int) -> range:
+        """The words of a word's sentence, as far as `REACH` on either side."""
+        number = self.number[index]
+        first = bisect_right(self.number, number - 1, max(0, index - REACH), index)
+        return range(first, bisect_right(self.number, number, index, min(len(self.number), index + REACH)))
+
+    def is_question(self, index: int) -> bool:
+        return "?" in self.words.gaps[self.around(index).stop]
+
+    def is_option(self, index: int) -> bool:
+        """Whether a word opens one of a question's lettered or numbered options."""
+        start = self.words.start(index)
+        return bool(_OPTION_LABEL.search(self.words.text, max(0, start - 6), start))
+
+    def is_name(self, index: int) -> bool:
+        return index in self.mention and self.mention[index].kind == "name"
+
+    def _opens(self, index: int) -> int:
+        words, gap = self.words, self.words.gaps[index]
+        if (
+            gap == " "
+            or not index
+            or not _END.search(gap)
+            or (gap in WRAPS and words.written[index].islower())
+        ):
+            return 0
+        previous = words.folded[index - 1]
+        is_title = len(previous) < 5 and (previous in cues("gendered_titles") or previous in cues("titles"))
+        is_inside = index in self.mention and self.mention[index] is self.mention.get(index - 1)
+        return int(not (is_inside or (is_title and gap == ". ")))
