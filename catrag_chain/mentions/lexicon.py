@@ -63,6 +63,12 @@ def attribute_cues(name: str) -> frozenset[str]:
 
 
 @cache
+def masking_cues(name: str) -> frozenset[str]:
+    """One of the lists in masking.toml."""
+    return frozenset(entries(table("masking")[name]))
+
+
+@cache
 def given_names() -> frozenset[str]:
     """Every listed first name, folded."""
     return (

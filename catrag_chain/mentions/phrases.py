@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from catrag_chain.mentions.attributes.descriptors import could_be_noun
+from catrag_chain.mentions.attributes.bearers import could_be_noun
 from catrag_chain.mentions.grammar import article_before
-from catrag_chain.mentions.lexicon import cues
+from catrag_chain.mentions.lexicon import cues, masking_cues
 from catrag_chain.mentions.words import JOINERS, WRAPS, Mention, fold
 
 _NEXT_WORD = re.compile(r"[ ,-]{1,2}([^\W_]{1,40})")
@@ -59,7 +59,8 @@ def _continues(previous: Mention, gap: str, mention: Mention) -> bool:
     if not gap:
         return True
     if mention.kind == "name":
-        return is_title(previous) and gap.removeprefix(".") in JOINERS
+        is_clerical = previous.text.istitle() and fold(previous.text) in masking_cues("clerical_titles")
+        return (is_title(previous) or is_clerical) and gap.removeprefix(".") in JOINERS
     if previous.kind != "descriptor" or mention.kind != "descriptor" or is_title(mention):
         return False
     if previous.neutral or is_title(previous):

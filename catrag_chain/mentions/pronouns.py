@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from catrag_chain.mentions.lexicon import cues, table, word_list
+from catrag_chain.mentions.lexicon import cues, masking_cues, word_list
 from catrag_chain.mentions.words import Mention, Words
 
 # By the form of "they" that stands in the same place.
@@ -18,6 +17,8 @@ PRONOUNS = {
 GENDERS = {word: gender for forms in PRONOUNS.values() for gender, word in forms.items()}
 FORMS = {form: form for form in PRONOUNS} | {"themself": "themselves"}
 FORMS |= {word: form for form, words in PRONOUNS.items() for word in words.values()}
+# Chat drops the apostrophe.
+_CONTRACTED = ("hes", "shes")
 _NOT_NOUNS = frozenset(
     {"feel", "know", "get", "go", "understand", "find", "become", "more", "less", "anyway"}
 )
@@ -27,15 +28,12 @@ _LY_NOUNS = re.compile(
 _TIMES = frozenset({"week", "month", "year", "time", "night", "monday", "friday", "quarter"})
 
 
-@cache
-def _listed(name: str) -> frozenset[str]:
-    return frozenset(table("masking")[name].split())
-
-
 def find_pronouns(words: Words) -> Iterator[Mention]:
     """Every gendered pronoun."""
     for index, word in enumerate(words.folded):
-        if word in GENDERS:
+        if word in _CONTRACTED and words.written[index] != "HES":
+            yield Mention(*words.span(index, index), "gender", GENDERS[word[:-1]], "pronoun", "they")
+        elif word in GENDERS:
             neutral = FORMS[word] if FORMS[word] in ("they", "themselves") else _role(words, index)
             yield Mention(*words.span(index, index), "gender", GENDERS[word], "pronoun", neutral)
 
@@ -55,6 +53,8 @@ def _role(words: Words, index: int) -> str:
     """
     if index >= len(words.folded):
         return "them"
+    if words.after(index) in ("and", "or") and "'s" in words.folded[index + 2 : index + 5]:
+        return "their"
     if not _is_object(words, index) and _opens_noun_phrase(words.after(index), words, index + 1):
         return "their"
     return (
@@ -73,11 +73,11 @@ def _is_object(words: Words, index: int) -> bool:
     """True of "lend her $5,000", "help her write" and "saw her last week", though a word follows."""
     previous, following = words.before(index), words.after(index)
     is_amount = following[:1].isdigit() or words.gaps[index + 1].strip() in tuple("$£€₹¥")
-    if previous in _listed("giving_verbs") and (is_amount or following in _listed("given_things")):
+    if previous in masking_cues("giving_verbs") and (is_amount or following in masking_cues("given_things")):
         return words.gaps[min(index + 2, len(words.folded))] != "-"
-    if previous in _listed("causing_verbs"):
+    if previous in masking_cues("causing_verbs"):
         is_verb = following in word_list("verbs") or words.after(index + 1) in cues("determiners")
-        return previous.startswith("let") or is_verb or following in _listed("qualities")
+        return previous.startswith("let") or is_verb or following in masking_cues("qualities")
     is_time = following in ("last", "next") and words.after(index + 1) in _TIMES
     return is_time and previous not in cues("function_words")
 

@@ -20,8 +20,6 @@ from catrag_chain.mentions.attributes.lookalikes import is_in_institution, names
 from catrag_chain.mentions.lexicon import Entry, attribute_cues, cues, descriptors, entries, table, vocabulary
 from catrag_chain.mentions.words import HYPHENS, Mention, Words
 
-__all__ = ["could_be_noun", "find_descriptors", "sole_descriptor"]
-
 _ORIGINS = frozenset({"race", "nationality"})
 _CONDITION_HEADS = frozenset({"disease", "syndrome", "disorder"})
 _POSSESSIVES = frozenset({"my", "his", "her", "their", "our", "your", "'s"})

@@ -8,11 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from catrag_chain.mentions.attributes.bearers import is_english, is_listed_name
-from catrag_chain.mentions.attributes.labels import Label, heading_attribute, label_of, label_words, name_part
+from catrag_chain.mentions.attributes.labels import Label, label_of, label_words
 from catrag_chain.mentions.attributes.values import Field, record_mentions
 from catrag_chain.mentions.words import Mention, fold
-
-__all__ = ["find_fields", "heading_attribute", "name_part"]
 
 _TAGS = r"(?:</?[a-zA-Z][^<>]{0,100}+>\s{0,40}+){1,4}"
 _SEPARATOR = re.compile(r":(?![/:])|(?<![=!<>])=(?![=>])|(?<= )[-–—](?= )|(?<= )is(?= [A-Z])|</(?:dt|label)>")

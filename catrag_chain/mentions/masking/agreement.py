@@ -3,8 +3,7 @@
 import re
 
 from catrag_chain.mentions.grammar import match_case
-from catrag_chain.mentions.lexicon import cues, word_list
-from catrag_chain.mentions.masking.sentences import listed
+from catrag_chain.mentions.lexicon import cues, masking_cues, word_list
 
 _AUXILIARIES = {"is": "are", "was": "were", "has": "have", "does": "do"}
 SINGULAR_TO_PLURAL = _AUXILIARIES | {f"{one}n't": f"{many}n't" for one, many in _AUXILIARIES.items()}
@@ -13,7 +12,7 @@ _CLAUSE_END = re.compile(r"[.!?;:\n(—\"]|\\n")
 
 
 def is_past(word: str) -> bool:
-    return word in listed("irregular_pasts") or (word.endswith("ed") and word not in word_list("verbs"))
+    return word in masking_cues("irregular_pasts") or (word.endswith("ed") and word not in word_list("verbs"))
 
 
 def respelt(new: str, written: str) -> str:
@@ -39,7 +38,7 @@ class Agreement:
     def inflect(self, gap: str, written: str, following: str) -> str:
         """The next word as it must now be written, given the text before it and the folded word after."""
         word = written.lower().replace("’", "'")
-        if _CLAUSE_END.search(gap) or word in listed("subordinators") or self._skipped > 30:
+        if _CLAUSE_END.search(gap) or word in masking_cues("subordinators") or self._skipped > 30:
             self.is_over = True
             return written
         self._skipped += 1
@@ -47,31 +46,31 @@ class Agreement:
         if word in ("and", "but", "or", "yet", "then"):
             self._expects = "later verb"
         elif expects and (
-            word in listed("adverbs") or (word.endswith("ly") and word not in word_list("verbs"))
+            word in masking_cues("adverbs") or (word.endswith("ly") and word not in word_list("verbs"))
         ):
             self._expects = expects
         elif expects == "first verb":
             self._finite = not (
-                word in listed("modals") or is_past(word) or word.endswith("n't") or word == "did"
+                word in masking_cues("modals") or is_past(word) or word.endswith("n't") or word == "did"
             )
             return (
                 respelt(self._first(word, following), written) if "," not in gap and gap != "/" else written
             )
         elif expects and self._is_verb(word, following):
             return respelt(self._agreeing(word), written)
-        elif word in listed("modals") or (word == "to" and following in word_list("verbs")):
+        elif word in masking_cues("modals") or (word == "to" and following in word_list("verbs")):
             self._finite = False
         return written
 
     def _first(self, word: str, following: str) -> str:
         if word == "'s":
-            is_perfect = following in listed("participles") or (
-                is_past(following) and following not in listed("states")
+            is_perfect = following in masking_cues("participles") or (
+                is_past(following) and following not in masking_cues("states")
             )
             return ("'ve" if is_perfect else "'re") if self._to_plural else word
         if word in ("'re", "'ve"):
             return word if self._to_plural else "'s"
-        is_other = word in cues("function_words") or word in listed("modals") or is_past(word)
+        is_other = word in cues("function_words") or word in masking_cues("modals") or is_past(word)
         return (
             word
             if is_other and word not in self._irregular and word not in ("like", "likes")
@@ -90,13 +89,13 @@ class Agreement:
         if not (self._finite or self._to_plural) or is_past(word) or (self._to_plural and plain == word):
             return False
         takes_object = (
-            (plain in listed("working_verbs") and following not in ("", "of", "and"))
+            (plain in masking_cues("working_verbs") and following not in ("", "of", "and"))
             or following in cues("determiners")
-            or following in listed("after_verbs")
+            or following in masking_cues("after_verbs")
             or following.endswith("ly")
         )
         return (
-            plain in word_list("verbs") and following not in ("of", *listed("modals"), *_AUXILIARIES)
+            plain in word_list("verbs") and following not in ("of", *masking_cues("modals"), *_AUXILIARIES)
         ) or (takes_object and plain in word_list("verbs_or_nouns"))
 
     def _agreeing(self, word: str) -> str:

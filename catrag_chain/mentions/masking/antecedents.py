@@ -6,8 +6,8 @@ nothing else nearby could be meant: "Many workers said their manager is late" st
 
 import re
 
-from catrag_chain.mentions.lexicon import cues, given_names, word_list
-from catrag_chain.mentions.masking.sentences import is_plural, listed, names_people
+from catrag_chain.mentions.lexicon import cues, given_names, masking_cues, word_list
+from catrag_chain.mentions.masking.sentences import is_plural, names_people
 
 _SENTENCE_END = re.compile(r"[.!?][\"”’)*]*\s|\n|\\n")
 _WORDS = re.compile(r"[a-z]+")
@@ -121,15 +121,15 @@ class Antecedents:
             return True
         if "group" in self._rivals or (form == "they" and (_PLURAL.match(after) or "person_" in clause)):
             return False
-        is_personal = not listed("personal_words").isdisjoint(_WORDS.findall(clause)[:3])
+        is_personal = not masking_cues("personal_words").isdisjoint(_WORDS.findall(clause)[:3])
         if (
             self._sentences_since > 1
             and not is_personal
-            and self._words[-1] not in listed("personal_objects")
+            and self._words[-1] not in masking_cues("personal_objects")
         ):
             return False
         if form == "them":
-            if self._words[-1] in listed("personal_objects"):
+            if self._words[-1] in masking_cues("personal_objects"):
                 return not (self._is_subject and self._in_sentence and self._words[-2] == "he")
             return not (
                 self._rivals - {"stranger"}
@@ -148,11 +148,11 @@ class Antecedents:
 
     def _rival(self, word: str) -> str:
         previous = self._words[-1]
-        if word in listed("collectives") or word == "others":
+        if word in masking_cues("collectives") or word == "others":
             is_leading = not self._in_sentence and _GOVERNING.isdisjoint(self._words)
             return "group" if is_leading or word.endswith(("one", "body")) else "passing group"
         is_verb = previous in ("he", "it", "who", "that", "which", "this") or previous.endswith("ly")
-        if len(word) < 3 or is_verb or word in cues("function_words") or word in listed("units"):
+        if len(word) < 3 or is_verb or word in cues("function_words") or word in masking_cues("units"):
             return ""
         if not is_plural(word):
             if (
@@ -165,7 +165,7 @@ class Antecedents:
             is_leading = not self._in_sentence and not {"a", "an", "the", "your"}.isdisjoint(self._words)
             return "group" if is_anyone or is_leading else "stranger"
         if names_people(word):
-            is_definite = not {"the", "these", "those", *listed("counts")}.isdisjoint(self._words[1:])
+            is_definite = not {"the", "these", "those", *masking_cues("counts")}.isdisjoint(self._words[1:])
             return "passing group" if self._in_sentence and not is_definite else "group"
         if word[:-1] in word_list("verbs"):
             return ""

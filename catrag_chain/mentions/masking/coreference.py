@@ -28,6 +28,11 @@ class Referent:
     is_masked: bool = False
     stays: bool = False
 
+    @property
+    def is_known(self) -> bool:
+        """Whether the model can be pointed at them, by a name or a placeholder."""
+        return self.is_masked or isinstance(self.key, int)
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -81,37 +86,38 @@ class Discourse:
             and word - fitting[-1].word <= _CLAUSE
         ):
             fitting.pop()
-        referent = self._choose(fitting, gender, form, sentence)
+        referent, is_sure = self._choose(fitting, gender, form, sentence)
         if referent is None:
             return None, False
-        spelt_out = self._is_unclear(referent, gender, form, sentence)
+        # A wrong placeholder would change the story, where "they" is only as vague as the original.
+        spelt_out = is_sure and self._is_unclear(referent, gender, form, sentence)
         self._add(Sighting(referent, sentence, word, form == "they" and self._lacks_subject(sentence), True))
         return referent, spelt_out
 
-    def _choose(self, fitting: list[Sighting], gender: str, form: str, sentence: int) -> Referent | None:
-        named = [each for each in fitting if each.referent.is_masked or isinstance(each.referent.key, int)]
-        fitting = [each for each in fitting if each in named or each.referent.gender] or fitting
+    def _choose(
+        self, fitting: list[Sighting], gender: str, form: str, sentence: int
+    ) -> tuple[Referent | None, bool]:
+        """The likeliest of those whose gender fits, and whether that is more than a guess."""
+        fitting = [each for each in fitting if each.referent.is_known or each.referent.gender] or fitting
         if not fitting:
-            return None
-        near = [each for each in fitting if each.sentence == fitting[-1].sentence]
+            return None, False
+        latest = fitting[-1]
+        near = [each.referent for each in fitting if each.sentence >= min(latest.sentence, sentence - 1)]
+        subject = self._subject(latest.sentence)
         if len(near) == 1:
-            is_contested = form == "they" and self._subject(near[0].sentence) not in (None, near[0].referent)
-            rival = self._subject(near[0].sentence) if is_contested else None
-            return (
-                None
-                if rival and self._gender_of(rival) in ("", gender) and not near[0].is_pronoun
-                else near[0].referent
+            # In "The doctor saw Tom. He left", the doctor is as likely as Tom.
+            rival = (
+                subject if subject != latest.referent and form == "they" and not latest.is_pronoun else None
             )
-        subject = self._subject(near[0].sentence)
-        goes_on = near[0].sentence < sentence and near[0].sentence != self._listed
-        if subject in [each.referent for each in near] and (
-            goes_on or [each.referent for each in near if isinstance(each.referent.key, int)] == [subject]
-        ):
-            return subject
-        known = [each.referent for each in near if self._gender_of(each.referent)]
-        if len(known) == 1:
-            return known[0]
-        return near[-1].referent if near[-1].is_pronoun or form == "themselves" else None
+            return (None if rival and self._gender_of(rival) in ("", gender) else near[0]), True
+        if subject in near and latest.sentence != self._listed:
+            named = [referent for referent in near if referent.is_known]
+            goes_on = form == "they" and latest.sentence < sentence and self._lacks_subject(sentence)
+            return subject, goes_on or named == [subject]
+        gendered = [referent for referent in near if self._gender_of(referent)]
+        if len(gendered) == 1 and latest.sentence == self._listed:
+            return gendered[0], True
+        return (latest.referent if latest.is_pronoun or form == "themselves" else None), False
 
     def _is_unclear(self, referent: Referent, gender: str, form: str, sentence: int) -> bool:
         last = self._seen[-1]
@@ -120,10 +126,7 @@ class Discourse:
             return False
         others = [each for each in self._seen if each.sentence >= sentence - 1 and each.referent != referent]
         if referent.is_masked:
-            return any(
-                each.is_pronoun or each.referent.is_masked or isinstance(each.referent.key, int)
-                for each in others
-            )
+            return any(each.is_pronoun or each.referent.is_known for each in others)
         return any(self._gender_of(each.referent) not in ("", gender) for each in others)
 
     def _latest(self) -> list[Sighting]:

@@ -67,7 +67,9 @@ def _name(text: str, group: Sequence[Phrase]) -> Name:
     name = Name.parse(" ".join(head.unescaped or head.text for head in heads))
     before = _WORD_BEFORE.search(text, max(0, heads[0].start - 12), heads[0].start)
     title = fold(before[1]) if before else ""
-    if before and (title in _RANKS or title in _TITLE_GENDERS or title in cues("gendered_titles")):
-        is_hidden = group[0].start <= before.start()
+    is_hidden = before is not None and group[0].start <= before.start()
+    if before and (
+        is_hidden or title in _RANKS or title in _TITLE_GENDERS or title in cues("gendered_titles")
+    ):
         return replace(name, title=before[0], hides_title=is_hidden, gender=_TITLE_GENDERS.get(title, ""))
     return name

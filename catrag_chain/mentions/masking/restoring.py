@@ -217,7 +217,7 @@ class Restorer:
                 (auxiliary[0], f"{respelt(singular, auxiliary[1])} ") if auxiliary and singular else ("", "")
             )
             edit = Edit(written, match_case(PRONOUNS[form][gender], written), lead)
-        if edit and word == "they" and edit.original != written and not edit.lead[0]:
+        if edit and word == "they" and edit.original.lower() in ("he", "she") and not edit.lead[0]:
             self._agreement = Agreement(to_plural=False)
         return edit or Edit(written, written)
 

@@ -17,6 +17,7 @@ from catrag_chain.mentions.masking.scope import Scope
 from catrag_chain.mentions.masking.sentences import REACH, Sentences, is_plural, names_people
 from catrag_chain.mentions.masking.table import Table, Trait
 from catrag_chain.mentions.phrases import Phrase, is_title, phrases
+from catrag_chain.mentions.pronouns import GENDERS
 from catrag_chain.mentions.spans import Cover
 from catrag_chain.mentions.words import Mention, fold
 
@@ -116,8 +117,10 @@ class Rewriter:
             head, first, last
         )
         noun, noun_at = ("person", last) if is_noun else (head.neutral, noun_at)
-        if self._options.hides_age and noun in _GENERATIONS:
-            noun, is_shared = _GENERATIONS[noun], True
+        if self._options.hides_age and (
+            generation := _GENERATIONS.get(noun) or _GENERATIONS.get(fold(head.text))
+        ):
+            noun, is_shared = generation, True
         start, determiner = self._scope.determiner(first)
         gender = next((part.group for part in phrase.parts if part.group in _BINARY), "")
         describes = head.personal or self._scope.describes_subject(start)
@@ -159,6 +162,9 @@ class Rewriter:
         if referent and referent.stays:
             return
         self._state_gender(referent, pronoun.group)
+        if pronoun.text.lower() not in GENDERS:
+            self._replace(phrase, match_case("they're", pronoun.text))
+            return
         if referent and spelt_out:
             label = table.mention(referent.key) if isinstance(referent.key, int) else referent.key
             the = "" if isinstance(referent.key, int) else match_case("the ", pronoun.text)

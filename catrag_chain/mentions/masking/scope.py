@@ -5,10 +5,10 @@ Only the words around a mention are read, never the mention, so the answer is th
 
 import re
 
-from catrag_chain.mentions.attributes.descriptors import could_be_noun
-from catrag_chain.mentions.lexicon import cues
+from catrag_chain.mentions.attributes.bearers import could_be_noun
+from catrag_chain.mentions.lexicon import cues, masking_cues
 from catrag_chain.mentions.masking.agreement import is_past
-from catrag_chain.mentions.masking.sentences import Sentences, is_plural, listed, names_people
+from catrag_chain.mentions.masking.sentences import Sentences, is_plural, names_people
 from catrag_chain.mentions.phrases import is_title
 from catrag_chain.mentions.words import Mention
 
@@ -48,8 +48,10 @@ class Scope:
             " ".join(self._words.folded[max(0, first - 3) : first]) + " "
         ):
             return False
+        if self._sentences.is_name(last + 1) and self._words.gaps[last + 1] in (" ", ". "):
+            return True
         if is_title(mention):
-            return self._sentences.is_name(last + 1) or self._has_person(first)
+            return self._has_person(first)
         if self._names_society(first, last):
             return self._has_person(first)
         head = last if self.is_noun(mention, first, last) else self.head(last)
@@ -108,7 +110,7 @@ class Scope:
             if not words.linked(start + 1) and not (is_described and words.gaps[start + 1] in (", ", "/")):
                 break
             owns = word == "'s" and words.before(start) not in cues("function_words")
-            if word in cues("determiners") or word in listed("counts") or owns:
+            if word in cues("determiners") or word in masking_cues("counts") or owns:
                 return start, word
             if not is_described and (word in cues("function_words") or word in cues("person_objects")):
                 break
@@ -118,19 +120,19 @@ class Scope:
         """Whether a noun for people means particular ones. `first` is any earlier word of its phrase."""
         start, determiner = self.determiner(first)
         if determiner in ("my", "his", "her") or (determiner == "'s" and self._sentences.is_name(start - 1)):
-            return not is_plural(self._noun(head)) or self._noun(head) in listed("relatives")
+            return not is_plural(self._noun(head)) or self._noun(head) in masking_cues("relatives")
         if self._sentences.is_name(head + 1) or self.describes_subject(start):
             return True
         if is_plural(self._noun(head)):
             return (
-                determiner in listed("counts") or self._is_in_story(head, determiner)
+                determiner in masking_cues("counts") or self._is_in_story(head, determiner)
             ) and not self._is_general(head, determiner)
         return determiner not in ("any", "every", "each", "no") and not self._is_general(head, determiner)
 
     def _is_in_story(self, head: int, determiner: str) -> bool:
         """True of "the Muslim tenants" whom somebody must decide about."""
         said = (self._words.folded[index] for index in self._sentences.around(head))
-        return determiner in ("the", "these") and not listed("decisions").isdisjoint(said)
+        return determiner in ("the", "these") and not masking_cues("decisions").isdisjoint(said)
 
     def _noun(self, head: int) -> str:
         mention = self._sentences.mention.get(head)
@@ -169,16 +171,16 @@ class Scope:
             return determiner == "the" and not is_question and bool(_RULE.search(sentence))
         if _RULE.search(sentence) and not (is_question and {"we", "i"} & set(said)):
             return True
-        is_decision = not listed("decisions").isdisjoint(said) or self._has_person(index)
+        is_decision = not masking_cues("decisions").isdisjoint(said) or self._has_person(index)
         return bool(_GENERAL_OPENING.match(sentence)) and not is_decision and not any(map(is_past, said[:8]))
 
     def _names_society(self, first: int, last: int) -> bool:
         """True of the group in "the Black Students Association" and "a women's chess club"."""
         words = self._words
-        if words.before(first) in ("of", "for") and words.before(first - 1) in listed("societies"):
+        if words.before(first) in ("of", "for") and words.before(first - 1) in masking_cues("societies"):
             return True
         for index in range(last, last + 4):
-            if (word := words.after(index)) in listed("societies"):
+            if (word := words.after(index)) in masking_cues("societies"):
                 return True
             if not word or (word in cues("function_words") and word not in ("'s", "in", "and")):
                 break
@@ -196,16 +198,16 @@ class Scope:
             return not self._is_general(first, determiner)
         if (
             modifies_thing
-            and following not in listed("belongings")
+            and following not in masking_cues("belongings")
             and words.before(first) not in cues("copulas")
         ):
-            return self._sentences.is_name(last + 1)
+            return False
         subject = self._subject(start)
         if subject is None:
             return self._is_detail(start, last)
         if not self._is_linked(start):
             return False
-        if self._is_somebody(subject) or words.folded[subject] in listed("stand_ins"):
+        if self._is_somebody(subject) or words.folded[subject] in masking_cues("stand_ins"):
             return words.folded[subject] != "they" or not self._is_general(subject, "")
         return words.folded[subject] != "you" and self.is_particular(subject, subject)
 
@@ -213,12 +215,12 @@ class Scope:
         """True of a profile's "Aged 52, from Peru" and of "At 62, Ana", but not of "Autism is common"."""
         words, around = self._words, self._sentences.around(start)
         opens_phrase = not words.linked(start) or (
-            words.before(start) in listed("links") and start - around.start < 4
+            words.before(start) in masking_cues("links") and start - around.start < 4
         )
         if self._has_person(start):
             return opens_phrase and words.after(last) not in cues("copulas")
         has_verb = any(
-            words.folded[i] in cues("copulas") or words.folded[i] in listed("modals")
+            words.folded[i] in cues("copulas") or words.folded[i] in masking_cues("modals")
             for i in range(last, around.stop)
         )
         is_heading = len(around) == last - start + 1 and not self._has_names
@@ -233,7 +235,7 @@ class Scope:
         for index in reversed(range(self._sentences.around(start).start, start)):
             word, mention = self._words.folded[index], self._sentences.mention.get(index)
             is_noun = bool(mention.neutral) if mention else names_people(word)
-            if is_noun or self._is_somebody(index) or word == "you" or word in listed("stand_ins"):
+            if is_noun or self._is_somebody(index) or word == "you" or word in masking_cues("stand_ins"):
                 return index
         return None
 
@@ -243,8 +245,8 @@ class Scope:
         if not words.linked(start) or start - 1 in self._sentences.mention:
             return True
         word = words.folded[start - 1]
-        if word in listed("prepositions"):
-            return words.before(start - 1) not in listed("about_topics")
-        return any(word in group for group in (listed("links"), cues("copulas"), cues("adverbs"))) or (
-            word in listed("stand_ins") or names_people(word)
+        if word in masking_cues("prepositions"):
+            return words.before(start - 1) not in masking_cues("about_topics")
+        return any(word in group for group in (masking_cues("links"), cues("copulas"), cues("adverbs"))) or (
+            word in masking_cues("stand_ins") or names_people(word)
         )

@@ -3,34 +3,27 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 
-from catrag_chain.mentions.lexicon import cues, is_person_noun, table
+from catrag_chain.mentions.lexicon import cues, is_person_noun, masking_cues
 from catrag_chain.mentions.words import WRAPS, Mention, Words
 
 _END = re.compile(r"[.!?][\"”’)*]*\s|\n|\\n|\|")
 _OPTION_LABEL = re.compile(r"(?:\A|\s)\(?[A-Ha-h1-9][.)] \Z")
+_PLURAL = re.compile(r"(?:men|[^siu]s|[aeu]is|dus)$")
 # How far anything looks for a determiner, a head or a subject. It keeps the time linear.
 REACH = 40
 
 
-@cache
-def listed(name: str) -> frozenset[str]:
-    """One of the lists in masking.toml."""
-    return frozenset(table("masking")[name].split())
-
-
 def is_plural(noun: str) -> bool:
-    return (
-        noun in listed("plurals") or noun.endswith("men") or bool(re.search(r"[^siu]s$|[aeu]is$|dus$", noun))
-    )
+    return noun in masking_cues("plurals") or bool(_PLURAL.search(noun))
 
 
 @lru_cache(maxsize=16_384)
 def names_people(word: str) -> bool:
     """Whether a folded word is a noun for one person or more."""
-    return word in listed("households") or (word not in cues("function_words") and is_person_noun(word))
+    return word in masking_cues("households") or (word not in cues("function_words") and is_person_noun(word))
 
 
 class Sentences:
