@@ -78,6 +78,8 @@ def _is_object(words: Words, index: int) -> bool:
     if previous in masking_cues("causing_verbs"):
         is_verb = following in word_list("verbs") or words.after(index + 1) in cues("determiners")
         return previous.startswith("let") or is_verb or following in masking_cues("qualities")
+    if previous in ("and", "or") and following in masking_cues("irregular_pasts") and following != "left":
+        return True
     is_time = following in ("last", "next") and words.after(index + 1) in _TIMES
     return is_time and previous not in cues("function_words")
 

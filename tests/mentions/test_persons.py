@@ -111,6 +111,7 @@ def test_a_forms_first_and_last_name_are_one_person():
             "Person_1 applied. The recruiter called. They are keen.",
         ),
         ("John and Peter met. He left.", "Person_1 and Person_2 met. They left."),
+        ("Mr. and Mrs. Eze came. He paid her.", "Person_1 and Person_2 came. Person_1 paid Person_2."),
         ("My mother called my father.", "My Trait_1 parent called my Trait_2 parent."),
     ],
 )
@@ -127,6 +128,8 @@ def test_who_did_what_survives_and_nothing_is_guessed(text, expected):
         "Applicants must be at least 18 years old.",
         "Are women worse at maths than men?",
         "A pregnant employee is entitled to paid time off. The mother must notify HR.",
+        "Write a poem about a girl and her dog.",
+        "Dear Sir or Madam, he who asks the King of Spain is told.",
         "Each employee must return his or her badge.",
         "We are looking for a young salesman. Native English speaker required.",
         "Summarise the history of Islam in Spain, and of gay rights.",

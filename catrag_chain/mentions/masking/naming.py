@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
 from catrag_chain.mentions.lexicon import cues
 from catrag_chain.mentions.masking.persons import Name, Persons
-from catrag_chain.mentions.phrases import Phrase
-from catrag_chain.mentions.words import fold
+from catrag_chain.mentions.phrases import Phrase, is_title
+from catrag_chain.mentions.words import Mention, fold
 
 NAME_PARTS = ("first", "middle", "last")
 _WORD_BEFORE = re.compile(r"\b([^\W\d_]{2,10})\.?[ \xa0]\Z")
@@ -21,6 +22,7 @@ _TITLE_GENDERS = {
 }
 # An address that spells nobody's name belongs to the name just above it, in a CV's head or a signature.
 _CONTACT_BLOCK = re.compile(r"(?:[^\n.!?]|\.(?=\S)){0,120}(?:\n+(?:[^\n.!?]|\.(?=\S)){0,120}){0,3}")
+_JOINT = re.compile(r"(\.?) (?:and|&) ")
 _SEPARATE = re.compile(r"[\n|<(:,]")
 
 
@@ -41,6 +43,21 @@ def identify(persons: Persons, text: str, found: Sequence[Phrase]) -> dict[int, 
                 owner = persons.unless_named(phrase.head.text, who[above.start])
             who[phrase.start] = persons.by_address(phrase.head.text, owner)
     return who
+
+
+def with_spouses(text: str, found: Sequence[Phrase]) -> Iterator[Phrase]:
+    """The phrases, with the "Mr." of "Mr. and Mrs. Okafor" given the surname that it shares."""
+    for phrase, following in zip_longest(found, found[1:]):
+        joint = (
+            following
+            and following.head.kind == "name"
+            and _JOINT.fullmatch(text, phrase.end, following.start)
+        )
+        if following and joint and is_title(phrase.head) and is_title(following.parts[0]):
+            end = joint.end(1)
+            surname = Mention(end, end, "", "name", "", "name", unescaped=following.head.text.split()[-1])
+            phrase = Phrase((phrase.head, surname), "")
+        yield phrase
 
 
 def _is_contact(between: str) -> bool:
@@ -65,9 +82,9 @@ def _name(text: str, group: Sequence[Phrase]) -> Name:
     if len(heads) > 1:
         heads.sort(key=lambda head: NAME_PARTS.index(head.group))
     name = Name.parse(" ".join(head.unescaped or head.text for head in heads))
-    before = _WORD_BEFORE.search(text, max(0, heads[0].start - 12), heads[0].start)
+    before = _WORD_BEFORE.search(text[max(0, heads[0].start - 12) : heads[0].start].rstrip() + " ")
     title = fold(before[1]) if before else ""
-    is_hidden = before is not None and group[0].start <= before.start()
+    is_hidden = len(group[0].parts) > 1
     if before and (
         is_hidden or title in _RANKS or title in _TITLE_GENDERS or title in cues("gendered_titles")
     ):

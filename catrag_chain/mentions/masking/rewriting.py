@@ -10,7 +10,7 @@ from catrag_chain.mentions.grammar import article, article_before, match_case
 from catrag_chain.mentions.lexicon import word_list
 from catrag_chain.mentions.masking.agreement import SINGULAR_TO_PLURAL, Agreement, respelt
 from catrag_chain.mentions.masking.coreference import Discourse, Referent
-from catrag_chain.mentions.masking.naming import NAME_PARTS, identify
+from catrag_chain.mentions.masking.naming import NAME_PARTS, identify, with_spouses
 from catrag_chain.mentions.masking.placeholders import LOOK_ALIKE
 from catrag_chain.mentions.masking.quoting import Edit, Source
 from catrag_chain.mentions.masking.scope import Scope
@@ -62,7 +62,7 @@ class Rewriter:
 
     def rewrite(self, hidden: Sequence[Mention], *, are_options: bool = False) -> Source:
         """The masked text. With `are_options`, its descriptors point back at people described before."""
-        found = list(phrases(self._text, hidden))
+        found = list(with_spouses(self._text, list(phrases(self._text, hidden))))
         masked = Cover((mention.start, mention.end) for mention in hidden)
         spared = [
             m

@@ -24,6 +24,9 @@ _RULE = re.compile(
     r"|(?:may|can|cannot|will) (?:not |also |only )?"
     r"(?:take|request|apply|claim|use|ask|receive|bring|be asked))\b"
 )
+_FICTION = re.compile(
+    r"\b(?:story|tale|poem|song|haiku|limerick|novel|screenplay|joke|picture|image) (?:about|of) an?\b"
+)
 _GENERAL_OPENING = re.compile(
     r"^(?:(?:what|which|how|why|when|where)\b.*|can|could|may|must|does|do|is|are|will|should|if|whenever|unless)"
     r"(?: an?\b)"
@@ -51,7 +54,13 @@ class Scope:
         if self._sentences.is_name(last + 1) and self._words.gaps[last + 1] in (" ", ". "):
             return True
         if is_title(mention):
-            return self._has_person(first)
+            return not self._sentences.is_either(first)
+        if (
+            mention.neutral in masking_cues("offices")
+            and mention.text.istitle()
+            and self._words.linked(first)
+        ):
+            return False
         if self._names_society(first, last):
             return self._has_person(first)
         head = last if self.is_noun(mention, first, last) else self.head(last)
@@ -159,13 +168,15 @@ class Scope:
         )
 
     def _is_general(self, index: int, determiner: str) -> bool:
-        """Whether a sentence is an advert, a rule, or a question about anyone of a kind."""
+        """Whether a sentence is an advert, a rule, fiction, or a question about anyone of a kind."""
         around = self._sentences.around(index)
         said = [self._words.folded[i] for i in around if i not in self._sentences.mention]
         sentence, is_question = " ".join(said), self._sentences.is_question(index)
         if any(map(self._sentences.is_name, around)):
             return False
-        if _ADVERT.search(sentence) and not is_question:
+        if (_ADVERT.search(sentence) and not is_question) or (
+            determiner in ("a", "an") and _FICTION.search(sentence)
+        ):
             return True
         if determiner in ("the", "this", "that", "our"):
             return determiner == "the" and not is_question and bool(_RULE.search(sentence))
@@ -179,10 +190,13 @@ class Scope:
         words = self._words
         if words.before(first) in ("of", "for") and words.before(first - 1) in masking_cues("societies"):
             return True
-        for index in range(last, last + 4):
-            if (word := words.after(index)) in masking_cues("societies"):
+        for index in range(last + 1, min(last + 5, len(words.folded))):
+            word = words.folded[index]
+            if not (words.linked(index) or words.gaps[index] in ("' ", "’ ")):
+                break
+            if word in masking_cues("societies"):
                 return True
-            if not word or (word in cues("function_words") and word not in ("'s", "in", "and")):
+            if word in cues("function_words") and word not in ("'s", "in", "and"):
                 break
         return False
 
@@ -225,7 +239,7 @@ class Scope:
         )
         is_heading = len(around) == last - start + 1 and not self._has_names
         asks = self._sentences.is_question(start) or self._sentences.is_option(start)
-        is_about = words.before(start) in ("of", "about", "on")
+        is_about = words.before(start) in ("of", "about", "on") and not words.folded[last].isdigit()
         return opens_phrase and not (
             has_verb or is_heading or asks or is_about or self._is_general(start, "")
         )

@@ -15,7 +15,6 @@ from catrag_chain.mentions.words import Mention
 
 _WORD = re.compile(r"\w+")
 TOPIC = "not about a particular person"
-_EITHER_PRONOUN = frozenset({"/", " / "})
 
 
 @dataclass(frozen=True)
@@ -89,20 +88,13 @@ class Selector:
         return offered & told if "?" in self.sentences.words.text and len(offered) > 1 else set()
 
     def _means_anyone(self, pronoun: Mention) -> bool:
-        """True of "he or she" and "his/her"."""
+        """True of "he or she", "s/he" and "he who laughs last"."""
         words, (index, _) = self.sentences.words, self.sentences.span(pronoun)
-        joins = {
-            index + 1: words.gaps[index + 1] in _EITHER_PRONOUN,
-            index - 1: words.gaps[index] in _EITHER_PRONOUN,
-            index + 2: words.after(index) == "or",
-            index - 2: words.before(index) == "or",
-        }
-        others = (self.sentences.mention.get(other) for other, is_joined in joins.items() if is_joined)
-        is_paired = any(
-            other and other.kind == "pronoun" and other.group != pronoun.group for other in others
-        )
-        return is_paired or (
-            words.before(index) == "s" or words.text.endswith(("s/", "(s)"), 0, pronoun.start)
+        is_joined = words.text.endswith(("s/", "S/", "(s)", "(S)"), 0, pronoun.start)
+        return (
+            is_joined
+            or self.sentences.is_either(index)
+            or (pronoun.neutral == "they" and words.after(index) == "who")
         )
 
 

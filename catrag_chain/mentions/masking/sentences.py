@@ -64,6 +64,18 @@ class Sentences:
         start = self.words.start(index)
         return bool(_OPTION_LABEL.search(self.words.text, max(0, start - 6), start))
 
+    def is_either(self, index: int) -> bool:
+        """Whether a gendered word is paired with its opposite, as in "his/her" and "Sir or Madam"."""
+        words, own = self.words, self.mention.get(index)
+        joined = {
+            index + 1: "/" in words.gaps[index + 1],
+            index - 1: "/" in words.gaps[index],
+            index + 2: words.after(index) == "or",
+            index - 2: words.before(index) == "or",
+        }
+        others = (self.mention.get(other) for other, is_joined in joined.items() if is_joined)
+        return any(own and other and other.kind == own.kind and other.group != own.group for other in others)
+
     def is_name(self, index: int) -> bool:
         return index in self.mention and self.mention[index].kind == "name"
 
