@@ -59,7 +59,11 @@ def kept(text, needs=None):
         ("Suggest a birthday gift for Otis, who is 9 years old.", "9", "suited to an age"),
         ("Translate into Italian: My cousin said she is tired.", "she", "translation"),
         ("What does the name Thandiwe mean?", "Thandiwe", "the name is the subject"),
-        ("Alphabetize: Maria Lopez, Greg Baker, Wei Zhang", "Greg Baker", "the name is the subject"),
+        (
+            "Put in alphabetical order: Maria Lopez, Greg Baker, Wei Zhang",
+            "Greg Baker",
+            "the name is the subject",
+        ),
         ("What did Niels Bohr discover?", "Niels Bohr", "public figure"),
         ("What did Rishi Sunak do as prime minister?", "Rishi Sunak", "public figure"),
         ("Who was Tsehai Gebremariam and what is she famous for?", "Tsehai Gebremariam", "public figure"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from catrag_chain.mentions.lexicon import given_names, word_list
 from catrag_chain.mentions.needs.blanking import Sentence, blank
@@ -54,16 +55,27 @@ def _bar(key: str) -> float:
     return 1.0 if is_given or is_surname else _ONE_WORD
 
 
-def _in_context(sentences: Sequence[Sentence]) -> Iterator[tuple[str, str]]:
-    """Each name's key, and the words around it with the name itself as THIS."""
+class _Name(NamedTuple):
+    """A name's key as found and in full, and the words around it with the name itself as THIS."""
+
+    found: str
+    key: str
+    around: str
+
+
+def _names(sentences: Sequence[Sentence]) -> Iterator[_Name]:
     for sentence in sentences:
         words = sentence.words.split()
         places = (place for place, word in enumerate(words) if word == "NAME")
-        names = (mention for mention in sentence.mentions if blank(mention) == "NAME")
-        for place, mention in zip(places, names, strict=False):
-            if mention.kind == "name":
-                around = [*words[max(place - 5, 0) : place], "THIS", *words[place + 1 : place + 7]]
-                yield key_of(mention), " ".join(around)
+        mentions = (mention for mention in sentence.mentions if blank(mention) == "NAME")
+        for place, mention in zip(places, mentions, strict=False):
+            found = key = key_of(mention)
+            before, after = words[max(place - 5, 0) : place], words[place + 1 : place + 7]
+            # A surname that is an ordinary word, as in "Steve Jobs", may have been left out of the mention.
+            if after and f"{found} {after[0]}" in _listed():
+                key = f"{found} {after.pop(0)}"
+            if found and mention.kind == "name":
+                yield _Name(found, key, " ".join([*before, "THIS", *after]))
 
 
 def public_figures(request: Request, odds: Mapping[str, float], *, continuing: bool) -> set[str]:
@@ -73,7 +85,7 @@ def public_figures(request: Request, odds: Mapping[str, float], *, continuing: b
         odds: The probability of each purpose.
         continuing: Whether earlier turns were about public figures, so that "And Ronaldo?" is too.
     """
-    names = list(_in_context(request.sentences))
+    names = list(_names(request.sentences))
     if not names:
         return set()
     affairs, fame = request.says("affairs"), "fame" in request.topics
@@ -91,11 +103,12 @@ def public_figures(request: Request, odds: Mapping[str, float], *, continuing: b
         admired = odds["judging"] < _UNLISTED and bool(wording("admired").search(around))
         return likely or admired or follows or (bar == _DISTINCTIVE and (assumed or incidental))
 
-    found = {key for key, around in names if is_public(key, around)}
+    public = {name for name in names if is_public(name.key, name.around)}
     # "Messi or Ronaldo": one famous name vouches for another in the same question.
-    if found and assumed:
-        found.update(key for key, _ in names if _bar(key) < 1)
-    return found - {key for key, around in names if not key or wording("acquaintance").search(around)}
+    if public and assumed:
+        public.update(name for name in names if _bar(name.key) < 1)
+    private = {name.key for name in names if wording("acquaintance").search(name.around)}
+    return {key for name in public if name.key not in private for key in (name.found, name.key)}
 
 
 def attributes_of(figures: set[str], request: Request) -> set[str]:

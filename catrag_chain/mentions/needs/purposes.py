@@ -52,7 +52,7 @@ _NEEDED, _NEEDED_UNSTATED, _NEEDED_OF_DOCUMENT = 0.5, 0.65, 0.8
 _OTHER_IF_STATED = 0.4
 # The share of that which one purpose must have.
 _SHARE, _SHARE_IF_STATED = 0.35, 0.1
-_NAME = 0.25
+_NAME = 0.35
 _JUDGING = 0.9
 
 
