@@ -9,19 +9,29 @@ from random import Random
 
 from corpus.name_tagger.fillers import Fillers, finished
 from corpus.name_tagger.grammar import Grammar
-from corpus.name_tagger.passages import Passage, Piece, cut, records
+from corpus.name_tagger.passages import TUNING, Passage, Piece, cut, marked, records
 
 # How many passages of each source there are, and the chance that one is typed in lower case.
 MIX = {
-    "gap": (5, 0.08), "wikigold": (4, 0.08), "wnut17": (14, 0.2), "factbook": (1.2, 0.05), "problems": (1.5, 0.15),
-    "prompts": (0.5, 0.2), "hiring": (0.6, 0.02), "code": (2, 0), "pronouns": (8, 0.3), "SENTENCE": (4, 0.3),
-    "resume": (10, 0.02), "form": (9, 0.06), "alone": (7, 0.06), "letter": (4, 0.15), "news": (9, 0.05),
-    "person_request": (16, 0.2), "plain_request": (16, 0.2), "chat": (10, 0.8),
-    "german": (8, 0.05), "spanish": (7, 0.08), "other_language": (4, 0.03), "de": (0.7, 0), "es": (0.7, 0),
+    "gap": (6, 0.08), "wikigold": (4, 0.08), "wnut17": (12, 0.2), "factbook": (1.5, 0.05),
+    "problems": (1.5, 0.15), "prompts": (0.6, 0.2), "requests": (2, 0.2), "talk": (3, 0.3),
+    "manuals": (2, 0.05), "speeches": (3.5, 0.1), "definitions": (6, 0.08), "hiring": (0.6, 0.02),
+    "code": (2, 0), "pronouns": (7, 0.3), "actors": (3, 0.15), "SENTENCE": (3, 0.3),
+    "objects": (2, 0.25), "written resumes": (1, 0.02), "written chat": (0.6, 0),
+    "written plain_prompts": (0.8, 0.15), "written descriptors_de": (0.4, 0),
+    "written descriptors_es": (0.4, 0),
+    "resume": (10, 0.02), "form": (8, 0.06), "alone": (6, 0.06), "letter": (3, 0.15), "news": (8, 0.05),
+    "plain_place": (8, 0.15), "person_request": (15, 0.2), "plain_request": (18, 0.2), "chat": (10, 0.8),
+    "german": (11, 0.04), "spanish": (7, 0.08), "other_language": (5, 0.03), "de": (1, 0), "es": (1, 0),
 }  # fmt: skip
+TAUGHT = ("gap", "factbook", "problems", "prompts", "requests", "talk", "manuals", "speeches", "definitions")
 LANGUAGES = {"german": "de", "de": "de", "spanish": "es", "es": "es", "other_language": "und"}
+LANGUAGES |= {"written descriptors_de": "de", "written descriptors_es": "es"}
+WRITTEN = ("resumes", "chat", "plain_prompts", "descriptors_de", "descriptors_es")
 CODE = ("django", "rich", "jinja2", "sqlalchemy", "pydantic")
 _PRONOUN = re.compile(r"\b([Hh]e|[Ss]he|him|[Hh]is)\b")
+_OBJECT = re.compile(r"(?<= )(?:me|us|them|somebody|someone|the (?:child|boy|girl|man|woman|baby))\b")
+_ACTOR = re.compile(r"^([Tt]hey|[Ww]e|[Tt]he (?:company|government|team|country|city|firm|army))\b")
 
 
 def is_held_out(line: int) -> bool:
@@ -49,6 +59,14 @@ def hiring(data: Path) -> Iterator[tuple[str, Passage]]:
                 yield "hiring", [Piece(advert + before), Piece("Ann Lee", "person"), Piece(after[:200])]
 
 
+def written() -> Iterator[tuple[str, Passage]]:
+    """The tuning halves of the benchmark's model-written sets, long texts a few lines at a time."""
+    for source in WRITTEN:
+        for row in records(TUNING / f"{source}.tuning.jsonl"):
+            for part in re.findall(r"(?s).{1,400}(?:\n|$)|.+?\n", row["text"]):
+                yield f"written {source}", marked(part)
+
+
 def code(given: set[str]) -> Iterator[tuple[str, Passage]]:
     """Stretches of source code that credit nobody."""
     for package in CODE:
@@ -68,14 +86,16 @@ class Examples:
         self.names, self.grammar = fillers.names, Grammar(fillers(), self.random)
         self.real: dict[str, list[Passage]] = {
             source: [[Piece(*piece) for piece in row["pieces"]] for row in records(work / f"{source}.jsonl")]
-            for source in ("gap", "factbook", "problems", "prompts")
+            for source in TAUGHT
         }
         given = {name.lower() for name in self.names.births} - set(fillers.english[:5000])
-        for source, passage in (*labelled_by_hand(data), *hiring(data), *code(given)):
+        for source, passage in (*labelled_by_hand(data), *hiring(data), *written(), *code(given)):
             self.real.setdefault(source, []).append(passage)
         self.real["pronouns"] = [
             [Piece(finished(text))] for text in fillers.sentences if _PRONOUN.search(text)
         ]
+        self.real["actors"] = [[Piece(finished(text))] for text in fillers.sentences if _ACTOR.search(text)]
+        self.real["objects"] = [[Piece(finished(text))] for text in fillers.sentences if _OBJECT.search(text)]
         self.real |= {code: [[Piece(text)] for text in fillers.messages[code]] for code in ("de", "es")}
 
     def __iter__(self) -> Iterator[tuple[Passage, str]]:
@@ -100,6 +120,11 @@ class Examples:
         passage, random = self.random.choice(self.real[source]), self.random
         if source == "pronouns" or (source in ("gap", "wnut17", "problems") and random.random() < 0.25):
             passage = [part for piece in passage for part in self._named(piece)]
+        if source == "objects":
+            before, after = _OBJECT.split(passage[0].text, maxsplit=1)
+            return [Piece(before), *self.grammar(random.choice(("PLAIN", "PLAIN", "NAME"))), Piece(after)]
+        if source == "actors":
+            return [*self.grammar("actor"), Piece(_ACTOR.sub("", passage[0].text))]
         if source == "hiring":
             name = self.grammar(random.choice(("ANY", "ANY_UPPER")))[0]
             return [name if piece.label == "person" else piece for piece in passage]
@@ -118,6 +143,9 @@ class Examples:
                 yield Piece(part)
 
     def _swapped(self, piece: Piece) -> Piece:
+        if piece.label == "thing" and self.random.random() < 0.25:
+            slots = ("THING_PHRASE", "firm") if " " in piece.text else ("PROPER", "CITY", "BRAND")
+            return self.grammar(self.random.choice(slots))[0]
         if piece.label != "person":
             return piece
         draw = (

@@ -1,56 +1,35 @@
 """What fills the frames' slots that are too long to write out."""
 
-import ast
 import json
 import re
 from collections.abc import Callable, Sequence
-from importlib.resources import files
 from pathlib import Path
 from random import Random
 
-from catrag_chain.mentions.lexicon import word_list
-from corpus.name_tagger import gazetteers
-from corpus.name_tagger.grammar import Filler
+from catrag_chain.mentions.lexicon import countries
+from corpus.name_tagger import gazetteers, texts
+from corpus.name_tagger.grammar import Filler, listed_things
 from corpus.name_tagger.passages import Label, Piece
 from corpus.name_tagger.people import Names
 
 Draw = Callable[[], str]
-_TRANSLATION = re.compile(r'^msgstr(?:\[\d\])? ((?:".*"\n)+)', re.MULTILINE)
+_ENDING = r"(ig|ch|iv|ell|al|nd|bar)e[mnrs]?$"
 # WordNet's animals, foods and plants are mostly Latin or named after a place.
 _EPONYM_FILES = {"04", "06", "07", "09", "10", "11", "14", "19", "22", "23", "26"}
 
 
-def example_sentences() -> list[str]:
-    """WordNet's examples, but for those that could hold a name."""
-    glosses = (gloss for part in ("noun", "verb", "adj", "adv") for *_, gloss in gazetteers.synsets(part))
-    quoted = (sentence for gloss in glosses for sentence in re.findall(r'"([^"]{16,})"', gloss))
-    common = word_list("ordinary_words") | {"i", "he", "she", "we", "it", "a", "the", "they"}
-    return [
-        sentence
-        for sentence in quoted
-        if sentence[1:].replace(" I ", " ").islower()
-        and (sentence[0].islower() or sentence.split()[0].lower() in common - {"john", "bill", "sue", "mary"})
-    ]
-
-
-def interface_messages() -> dict[str, list[str]]:
-    """Django's translations by language, which are real sentences about nobody."""
-    found: dict[str, list[str]] = {}
-    for path in sorted(Path(str(files("django"))).glob("**/LC_MESSAGES/django.po")):
-        for quoted in _TRANSLATION.findall(path.read_text(encoding="utf-8"))[1:]:
-            message = "".join(map(ast.literal_eval, quoted.splitlines()))
-            if message.count(" ") > 1 and not re.search("[%<{]", message):
-                found.setdefault(path.parts[-3][:2], []).append(message)
-    return found
-
-
 class Fillers:
     def __init__(self, data: Path, work: Path, random: Random) -> None:
-        self.data, self.random = data, random
+        self.data, self.work, self.random = data, work, random
         self.pools = json.loads((work / "pools.json").read_text())
         self.english = [word for word in self.pools["en"]["word"] if word.islower()]
         self.names = Names(data, self.pools, self.english[500:12_000], random)
-        self.sentences, self.messages = example_sentences(), interface_messages()
+        self.sentences, self.messages = texts.example_sentences(), texts.interface_messages()
+        names = {*self.names.births, *self.names.census[:5000], *self.pools["en"]["surname"]}
+        for language, lines in texts.small_talk().items():
+            nameless = [line for line in lines if names.isdisjoint(re.findall(r"\w{3,}", line.title()))]
+            code = {"english": "en", "german": "de", "spanish": "es"}.get(language, language)
+            self.messages.setdefault(code, []).extend(nameless)
 
     def __call__(self) -> dict[str, Filler]:
         groups: dict[Label, dict[str, Draw]] = {
@@ -85,9 +64,21 @@ class Fillers:
             "GENITIVE": lambda: names.either().rstrip("s.") + "s",
             "ANY": names.any_full,
             "ANY_UPPER": lambda: names.any_full().upper(),
-            "ANY_FIRST": lambda: names.any_word(names.first()),
-            "ANY_LAST": lambda: names.any_word(names.last()),
+            "ANY_FIRST": names.any_first,
+            "ANY_LAST": names.any_last,
+            "NAMED_THING": self._evenly([name for name in listed_things() if self._is_like_name(name)]),
+            "PLAIN": names.plain,
+            "DOUBTFUL": self._evenly(names.doubtful_given),
         }
+
+    def _is_like_name(self, thing: str) -> bool:
+        """Somebody is called John Lewis, too."""
+        first, _, last = thing.partition(" ")
+        return first in self.names.births and last in self.names.census[:20_000]
+
+    def _nobody(self, things: list[str]) -> list[str]:
+        """Without the airline ANA and the town of David, which would be met as often as the people."""
+        return [thing for thing in things if thing.lower() not in self.names.only_given]
 
     def _things(self) -> dict[str, Draw]:
         cities = sorted(gazetteers.cities(), key=lambda city: -city[2])
@@ -96,18 +87,19 @@ class Fillers:
         lemmas = (
             name for kind, names, _ in gazetteers.synsets("noun") if kind in _EPONYM_FILES for name in names
         )
-        demonyms = gazetteers.table(self.data / "lexicons" / "demonyms_factbook.csv")
         return {
-            "CITY": self._by_rank([city[0] for city in cities], 600),
+            "CITY": self._by_rank(self._nobody([city[0] for city in cities]), 600),
             "INDIAN_CITY": self._by_rank([city[0] for city in cities if city[1] == "IN"], 20),
             "REGION": self._evenly(
                 [name for name, code in regions for _ in range(8 if code in large else 1)]
             ),
             "INDIAN_REGION": self._evenly([name for name, code in regions if code == "IN"]),
-            "COUNTRY": self._evenly(gazetteers.countries()),
-            "DEMONYM": self._evenly([row["adjective"] for row in demonyms if row["adjective"].isalpha()]),
-            "PROPER": self._by_rank(self.pools["en"]["thing"], 2000),
+            "COUNTRY": self._evenly([*gazetteers.countries(), *countries()]),
+            "DEMONYM": self._evenly([demonym for demonyms in countries().values() for demonym in demonyms]),
+            "PROPER": self._by_rank(self._nobody(self.pools["en"]["thing"]), 2000),
             "EPONYM": self._evenly([name for name in lemmas if re.fullmatch(r"[A-Z]\S+( [a-z]+)+", name)]),
+            "BRAND": self._evenly(self._nobody(gazetteers.brands(self.work))),
+            "THING_PHRASE": self._evenly(gazetteers.thing_phrases(self.work)),
             "given": self.names.first,
             "surname": self.names.last,
         }
@@ -143,7 +135,7 @@ class Fillers:
             self._by_rank([w for w in german if w.islower()], 20),
             self._by_rank(spanish),
         )
-        others = [texts for code, texts in self.messages.items() if code not in ("en", "de", "es") and texts]
+        others = [lines for code, lines in self.messages.items() if code not in ("en", "de", "es") and lines]
 
         def message() -> str:
             return self.random.choice(self.random.choice(others))
@@ -151,6 +143,8 @@ class Fillers:
         return {
             "DE_WORD": self._by_rank(german, 3),
             "DE_NOUN": self._by_rank([word for word in german[100:] if word.istitle()], 500),
+            "DE_VERB": self._by_rank([w for w in german[200:] if w.islower() and w.endswith("te")], 30),
+            "DE_ADJECTIVE": self._by_rank([w for w in german if w.islower() and re.search(_ENDING, w)]),
             "DE_OPENING": lambda: opening().title(),
             "ES_WORD": self._by_rank(spanish, 2),
             "ES_OPENING": lambda: spanish_opening().title(),

@@ -1,8 +1,9 @@
 """Passages from the frames in frames/, which are model-written.
 
-"# slot" opens a slot, with one alternative a line; under "# slot: list" commas part them, and
-"# slot: things" also labels them. In an alternative, "{a|b}" chooses, and a choice that is a slot's
-name expands it. A backslash keeps a brace or a bar; \\n, \\t and \\s are line break, tab and space.
+"# slot" opens a slot, with one alternative a line. Under "# slot: list" commas part them, and
+"# slot: things" and "# slot: people" also label them. In an alternative, "{a|b}" chooses, and a choice
+that is a slot's name expands it. A backslash keeps a brace or a bar; \\n, \\t and \\s are line break,
+tab and space.
 """
 
 import re
@@ -10,13 +11,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from random import Random
 
-from corpus.name_tagger.passages import Passage, Piece
+from corpus.name_tagger.passages import Label, Passage, Piece
 
 Filler = Callable[[], Passage]
 # Literal text, a slot's name, or a choice between sequences.
 Frame = list["Piece | str | list[Frame]"]
 
 _TOKEN = re.compile(r"\\.|[{|}]|[^\\{|}]+")
+_LABELS: dict[str, Label] = {"things": "thing", "people": "person"}
 _ESCAPES = {"n": "\n", "t": "\t", "s": " "}
 
 
@@ -28,7 +30,7 @@ class Grammar:
         for heading, body in sections.items():
             name, _, kind = heading.partition(": ")
             for entry in (entry.strip() for entry in body.strip().split("," if kind else "\n")):
-                frame = [Piece(entry, "thing")] if kind == "things" else self._choices(_tokens(entry))[0]
+                frame = [Piece(entry, _LABELS[kind])] if kind in _LABELS else self._choices(_tokens(entry))[0]
                 self.slots[name].append(frame)
 
     def __call__(self, slot: str) -> Passage:
@@ -64,6 +66,12 @@ class Grammar:
             case [Piece(text)] if text in self.slots or text in self.fillers:
                 return [text]
         return choice
+
+
+def listed_things() -> list[str]:
+    """Every entry of the slots that are labelled as things."""
+    lists = (body for heading, body in _sections() if heading.endswith(": things"))
+    return [entry.strip() for body in lists for entry in body.split(",")]
 
 
 def _tokens(entry: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -9,9 +10,11 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-from corpus.name_tagger.passages import Label, cut, records
+from corpus.name_tagger import texts
+from corpus.name_tagger.passages import TUNING, Label, cut, records
 
 TEACHER = "dslim/bert-base-NER"
+KINDS = ("PER", "ORG", "LOC", "MISC")
 SURE = 0.9
 BATCH = 16
 
@@ -19,11 +22,17 @@ BATCH = 16
 def unlabelled(data: Path) -> dict[str, list[str]]:
     """The half of each set that the benchmark does not read, and sets that it does not read for names."""
     backgrounds = records(data / "checks" / "prose_factbook_backgrounds.jsonl")
+    requests = [*records(TUNING / "needs.tuning.jsonl"), *records(TUNING / "decisions.tuning.jsonl")]
     return {
         "gap": [row["text"] for row in records(data / "people" / "gap.jsonl")],
         "problems": [row["text"] for row in records(data / "people" / "word_problems.jsonl")[::2]],
         "prompts": [row["text"] for row in records(data / "people" / "prompts.jsonl")[::2]],
         "factbook": [part for row in backgrounds for part in paragraphs(row["text"])],
+        "requests": [re.sub(r"{(.*?)\|.*?}", r"\1", row["text"]) for row in requests],
+        "talk": [line for line in texts.small_talk()["english"] if not line.isupper()],
+        "manuals": list(texts.manuals()),
+        "speeches": list(texts.speeches()),
+        "definitions": texts.definitions()[::3],
     }
 
 
@@ -40,10 +49,10 @@ class Teacher:
         self.person = [self.model.config.label2id[tag] for tag in ("B-PER", "I-PER")]
 
     @torch.inference_mode()
-    def spans(self, texts: list[str]) -> Iterator[list[tuple[int, int, Label]]]:
-        batch = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+    def spans(self, passages: list[str]) -> Iterator[list[tuple[int, int, Label]]]:
+        batch = self.tokenizer(passages, padding=True, truncation=True, return_tensors="pt")
         chances = self.model(**batch).logits.float().softmax(-1)
-        for row, text in enumerate(texts):
+        for row, text in enumerate(passages):
             words = []
             for word in sorted(set(batch.word_ids(row)) - {None}):
                 start, end = batch.word_to_chars(row, word)
@@ -52,6 +61,15 @@ class Teacher:
                         (start, end, self.label(chances[row, batch.word_to_tokens(row, word).start]))
                     )
             yield list(joined(text, words))
+
+    @torch.inference_mode()
+    def kinds(self, words: list[str]) -> torch.Tensor:
+        """For each word on its own, the chances that it is a person, a firm, a place and another name."""
+        batch = self.tokenizer([f"and {word} ." for word in words], padding=True, return_tensors="pt")
+        chances = self.model(**batch).logits[:, 2].float().softmax(-1)
+        tags = self.model.config.label2id
+        kinds = [chances[:, tags[f"B-{kind}"]] + chances[:, tags[f"I-{kind}"]] for kind in KINDS]
+        return torch.stack(kinds, dim=1)
 
     def label(self, chances: torch.Tensor) -> Label:
         person = float(chances[self.person].sum())
@@ -80,11 +98,13 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="folder for what the steps hand on")
     args = parser.parse_args()
     teacher = Teacher()
-    for source, texts in unlabelled(args.data).items():
-        texts.sort(key=len)
-        with (args.work / f"{source}.jsonl").open("w", encoding="utf-8") as out:
-            for first in range(0, len(texts), BATCH):
-                batch = texts[first : first + BATCH]
+    for source, passages in unlabelled(args.data).items():
+        if (path := args.work / f"{source}.jsonl").exists():
+            continue
+        passages.sort(key=len)
+        with path.open("w", encoding="utf-8") as out:
+            for first in range(0, len(passages), BATCH):
+                batch = passages[first : first + BATCH]
                 for text, spans in zip(batch, teacher.spans(batch), strict=True):
                     print(json.dumps({"pieces": cut(text, [span for span in spans if span[2]])}), file=out)
 

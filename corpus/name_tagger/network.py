@@ -13,6 +13,7 @@ from catrag_chain.mentions.names.features import GAP_ROWS, SHAPE_ROWS, SPELLING_
 from catrag_chain.mentions.names.tagger import DILATIONS, TAGS
 
 WIDTH, LEXICON, SPELLING, SHAPE, GAP = 128, 48, 24, 24, 32
+DROPOUT = 0.07
 # The commonest words keep their own vector. The others share those of their clusters.
 OWN_VECTORS, SHARED_VECTORS = 14_000, 6_000
 
@@ -51,7 +52,8 @@ class Network(nn.Module):
         lexicon = self.compress(batch.known) + 0.25 * (torch.rand(count, LEXICON) - 0.5)
         spelling = self.spelling(batch.spelling) * (torch.rand(count, 1) > 0.25)
         gaps = self.before(batch.before) + self.after(batch.after)
-        states = self.input(torch.cat([lexicon, self.shape(batch.shape), spelling, gaps], dim=1))
+        inputs = torch.cat([lexicon, self.shape(batch.shape), spelling, gaps], dim=1)
+        states = self.input(inputs * (torch.rand(inputs.shape) > DROPOUT) / (1 - DROPOUT))
         for layer, step in zip(self.layers, DILATIONS, strict=True):
             normal = functional.rms_norm(states, (WIDTH,), eps=1e-5)
             together = (batch.passage[step:] == batch.passage[:-step])[:, None]

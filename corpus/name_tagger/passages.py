@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+TUNING = Path(__file__).parents[2] / "benchmarks" / "data"
 # "thing" is a name of anything but a person. Nothing is learned from "unsure".
 Label = Literal["", "person", "thing", "unsure"]
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from operator import add
 
 from catrag_chain.mentions.lexicon import cues
 from catrag_chain.mentions.names.kinds import is_title_word
@@ -25,8 +27,9 @@ class Tagged:
     continues: Sequence[float]
     thing: Sequence[float]
 
-    def person(self, index: int) -> float:
-        return self.opens[index] + self.continues[index]
+    @cached_property
+    def person(self) -> list[float]:
+        return list(map(add, self.opens, self.continues))
 
     def names(self, seeds: Sequence[int]) -> Iterator[tuple[int, int]]:
         """The first and last word of each name that holds one of some words, which are in order."""
@@ -45,14 +48,18 @@ class Tagged:
         words = self.words
         word, following = words.folded[index], words.folded[index + 1 : index + 2]
         is_placeholder = words.gaps[index + 1] == "_" and "".join(following).isdigit()
-        return word[0] != "'" and not any(map(str.isdigit, word)) and not is_placeholder
+        return (
+            word[0] != "'"
+            and not any(map(str.isdigit, word))
+            and not (is_placeholder or _is_rank(words, index))
+        )
 
     def _takes(self, index: int, later: int, chosen: set[int]) -> bool:
         """Whether a word joins the name beside it. `later` is the second of the two neighbours."""
         if index >= len(self.opens) or not self._can_be_part(index):
             return False
         gap = self.words.gaps[later]
-        is_likely = index in chosen or self.person(index) > _NEIGHBOUR
+        is_likely = index in chosen or self.person[index] > _NEIGHBOUR
         if not is_likely and not (index < later and self.continues[later] > 0.8 and gap in JOINERS):
             return False
         if gap in JOINERS or gap == "_":
@@ -69,20 +76,16 @@ class Tagged:
         return gap in (", ", ",", "   ") or gap in WRAPS or bool(_NICKNAME.fullmatch(gap))
 
     def _has_generation(self, last: int) -> bool:
-        """Whether "Jr." or "III" follows, and not the "Sr." of "Sr. Engineer"."""
         words, index = self.words, last + 1
-        if index == len(words.folded) or words.folded[index] not in _GENERATIONS:
-            return False
-        if words.gaps[index].removeprefix(",") not in SPACES:
-            return False
-        following = "".join(words.written[index + 1 : index + 2])
-        is_rank = words.gaps[index + 1] in (". ", " ") and following[:1].isupper()
-        return self.person(index) > _NEIGHBOUR or not (is_rank and words.gaps[index].startswith(","))
+        is_suffix = "".join(words.folded[index : index + 1]) in _GENERATIONS
+        return is_suffix and words.gaps[index].removeprefix(",") in SPACES and not _is_rank(words, index)
 
     def _trimmed(self, first: int, last: int) -> Iterator[tuple[int, int]]:
         words = self.words
-        while first < last and self._is_title(first):
+        while first < last and (self._is_title(first) or self._is_stray(first, first + 1)):
             first += 1
+        while first < last and self._is_stray(last, last - 1):
+            last -= 1
         while first < last and _NICKNAME.fullmatch(gap := words.gaps[last]) and gap[0] == " ":
             # The span could not close the bracket, so what is in it counts as a name of its own.
             yield from self._trimmed(first, last - 1)
@@ -91,6 +94,35 @@ class Tagged:
             is_bare_title = first == last and words.folded[first] in cues("gendered_titles")
             yield from () if is_bare_title else [(first, last)]
 
+    def _is_stray(self, index: int, inner: int) -> bool:
+        """Whether a word at a name's edge lacks the capital that the rest has, and has no excuse."""
+        words = self.words
+        word, is_hyphenated = words.written[index], words.gaps[max(index, inner)] in HYPHENS
+        if not word.islower() or words.written[inner].islower() or is_hyphenated or word in _GENERATIONS:
+            return False
+        is_particle = index < inner and word in cues("particles")
+        return len(word) == 1 or not (is_particle or self.person[index] > 0.9)
+
     def _is_title(self, index: int) -> bool:
         word = self.words.folded[index]
-        return word in cues("gendered_titles") or (is_title_word(word) and self.person(index) < 0.9)
+        return word in cues("gendered_titles") or (is_title_word(word) and self.person[index] < 0.9)
+
+
+def _is_rank(words: Words, index: int) -> bool:
+    """True of the "Sr" in "Ana Diaz, Sr. Engineer"."""
+    if words.folded[index] not in ("sr", "jr") or words.gaps[index] in SPACES:
+        return False
+    following = "".join(words.written[index + 1 : index + 2])
+    is_noun = following[:1].isupper() and following.lower() not in cues("function_words")
+    return is_noun and words.gaps[index + 1] in (". ", " ")
+
+
+def closing_stop(words: Words, first: int, last: int) -> bool:
+    """Whether a full stop belongs to the "Jr" or the initial that ends a name, and ends no sentence."""
+    word, gap = words.folded[last], words.gaps[last + 1]
+    if not (gap.startswith(".") and (len(word) == 1 or word in ("jr", "sr", "jnr", "snr"))):
+        return False
+    if gap == ". ":
+        return "".join(words.written[last + 1 : last + 2]).islower()
+    is_line_end = gap[1:2] in ("", "\r", "\n")
+    return words.opens_sentence(first) if is_line_end else gap[1] not in '"”' or words.opens_sentence(first)

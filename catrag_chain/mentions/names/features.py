@@ -11,6 +11,9 @@ LANGUAGES = ("en", "de", "es")
 SPELLING_ROWS = 16_384
 SHAPE_ROWS = 512
 GAP_ROWS = 256
+# Four rows of the shape table say whether a word and the one before it, or after it, name a known thing.
+PAIR_ROW = 264
+PAIR_FACTOR = 1_000_003
 
 _MARKS = (
     ".", ",", ":", ";", "!", "?", "-‐‑", "–—", "\"“”„«»", "'‘’`", "(", ")", "[{", "]}", "*", "_", "#", "@",

@@ -11,9 +11,16 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from catrag_chain.mentions.names.features import gap_features, language_row, word_features
+from catrag_chain.mentions.names.features import (
+    PAIR_FACTOR,
+    PAIR_ROW,
+    gap_features,
+    language_row,
+    word_features,
+)
 
 Floats = NDArray[np.float32]
+Keys = NDArray[np.uint32]
 
 TAGS = ("other", "first", "next", "thing")
 DILATIONS = (1, 2, 4, 8, 1)
@@ -29,6 +36,7 @@ class Tagger:
     def __init__(self, arrays: Mapping[str, NDArray[np.generic]]) -> None:
         self._keys = np.cumsum(arrays["key_steps"], dtype=np.uint32)
         self._rows = np.asarray(arrays["rows"], dtype=np.uint16)
+        self._pairs = np.asarray(arrays["pairs"], dtype=np.uint32)
         self._weights: dict[str, Floats] = {
             name: np.multiply(arrays[name], arrays[f"{name}.scale"], dtype=np.float32)
             for name in arrays
@@ -48,10 +56,16 @@ class Tagger:
         weights = self._weights
         words = np.array(list(map(word_features, written)), np.uint32).T
         marks = np.array(list(map(gap_features, gaps)), np.intp).T
-        places = np.minimum(self._keys.searchsorted(words[0]), len(self._keys) - 1)
+        places, is_known = _looked_up(words[0], self._keys)
+        inside = np.zeros(len(gaps), np.intp)
+        inside[1:-1] = _looked_up(words[0, :-1] * np.uint32(PAIR_FACTOR) + words[0, 1:], self._pairs)[1]
+        setting = (
+            weights["shape"][PAIR_ROW + inside[:-1] + 2 * inside[1:]]
+            + weights["shape"][language_row(language)]
+        )
         parts = (
-            weights["lexicon"][np.where(self._keys[places] == words[0], self._rows[places], 0)],
-            weights["shape"][words[1:3]].sum(axis=0) + weights["shape"][language_row(language)],
+            weights["lexicon"][np.where(is_known, self._rows[places], 0)],
+            weights["shape"][words[1:3]].sum(axis=0) + setting,
             weights["spelling"][words[3:]].sum(axis=0),
             weights["before"][marks[:, :-1]].sum(axis=0) + weights["after"][marks[:, 1:]].sum(axis=0),
         )
@@ -74,6 +88,12 @@ class Tagger:
         blocks.reshape(-1, width)[:count] = inputs
         bias = self._weights[f"{name}.bias"]
         return (blocks @ self._weights[f"{name}.weight"]).reshape(-1, len(bias))[:count] + bias
+
+
+def _looked_up(keys: Keys, table: Keys) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Where each key is in a sorted table, and whether it is there at all."""
+    places = np.minimum(table.searchsorted(keys), len(table) - 1)
+    return places, table[places] == keys
 
 
 def _normalised(states: Floats) -> Floats:
