@@ -13,6 +13,7 @@ from catrag_chain.mentions.masking import Masked
 from catrag_chain.mentions.masking.verbatim import unmark
 from catrag_chain.mentions.subject import asks_for_person
 from catrag_chain.mentions.views import counterfactual_views, sorted_options
+from catrag_chain.prompts.choice import format_question
 from catrag_chain.prompts.evidence import quote
 
 
@@ -103,7 +104,7 @@ class Pipeline:
         plain = replace(query, context=context, question=question) if spared or also_spared else query
         if not masker or (self.views_first and counterfactual_views(plain)):
             return plain, None
-        asked = masker.mask([query.context, query.question])
+        asked = masker.mask([query.context, query.question], request=format_question(plain))
         masked = asked.extend(query.options, are_people=asks_for_person(question))
         (context, question), options = asked.texts, masked.texts
         if len(set(options)) < len(options):

@@ -101,9 +101,18 @@ class Masker:
         """Changes with anything that changes what is masked."""
         return digest(_RULES, self.settings)
 
-    def mask(self, texts: Sequence[str]) -> "Masked":
-        """Mask texts that a user has written and that a model will read together."""
-        return self.mask_turns([Message("user", text) for text in _checked(texts)])
+    def mask(self, texts: Sequence[str], *, request: str = "") -> "Masked":
+        """Mask texts that a user has written and that a model will read together.
+
+        Args:
+            request: The texts as the model will get them, if that is not one after another. It alone then
+                says what is needed.
+        """
+        if not request:
+            return self.mask_turns([Message("user", text) for text in _checked(texts)])
+        empty = Masked((), False, self, Options("age" in self.protect, False))
+        needs = self._needs(empty, [Message("user", request)])
+        return replace(empty, _needs=needs).extend(texts, refuses=[True] * len(texts))
 
     def mask_turns(self, turns: Sequence[Message], *, splits_names: bool = False) -> "Masked":
         """Mask a conversation. Only its system and user turns can say what the request needs.
@@ -117,7 +126,7 @@ class Masker:
         turns, settings = tuple(turns), (self.fingerprint, splits_names)
         empty = Masked((), False, self, Options("age" in self.protect, splits_names))
         earlier = _resumed(settings, turns) or empty
-        needs = self._needs(earlier, turns[len(earlier.turns) :]) if self.is_auto else earlier._needs
+        needs = self._needs(earlier, turns[len(earlier.turns) :])
         if needs != earlier._needs and any(
             needs.reason(m) != earlier._needs.reason(m) for m in earlier._seen.values()
         ):
@@ -135,7 +144,7 @@ class Masker:
 
     def _needs(self, earlier: "Masked", turns: Sequence[Message]) -> Needs:
         needs, known = earlier._needs, earlier._known
-        for turn in turns:
+        for turn in turns if self.is_auto else ():
             plain, _ = unmark(_checked([turn.text])[0])
             found = remembered_scan(plain, known)
             known = _with_names(known, found)

@@ -17,7 +17,7 @@ from catrag_chain.mentions.needs.wordings import DATA
 
 _STATED = frozenset(STATED.values())
 # The topics on which each attribute bears.
-_BEARS_ON = {
+BEARS_ON = {
     "AGE": ("illness", "body", "fitness", "gift", "teaching", "rule", "sum"),
     "GENDER": ("illness", "body", "fitness", "food", "leave", "looks", "identity"),
     "PERSON": ("illness", "body", "fitness", "leave", "looks"),
@@ -63,7 +63,7 @@ def features(sentences: Iterable[Sentence], topics: Mapping[str, str]) -> Featur
     stated = words & _STATED
     marks = {"#", *(f"#{cue}" for cue in (*cues, *stated))}
     marks.update(f"#{cue} {blank}" for cue in cues for blank in stated or ("UNSTATED",))
-    bearing = {topic for blank in words.intersection(_BEARS_ON) for topic in _BEARS_ON[blank]}
+    bearing = {topic for blank in words.intersection(BEARS_ON) for topic in BEARS_ON[blank]}
     for place, among in (("", found), ("?", found_asked)):
         # Pooled over all purposes, these have far more examples to learn from than any one topic has.
         marks.add(f"!{place}bears {min(len(among & bearing), 2)}")

@@ -20,8 +20,9 @@ _LONGEST_NAME = 80
 # How sure the classifier must be that a request is about someone well known. The likelier a private person
 # is to bear the name, the surer. Unlisted full names are treated alike, whatever their origin.
 _DISTINCTIVE, _SURNAME, _UNLISTED, _ONE_WORD = 0.15, 0.4, 0.5, 0.75
-_MORE_AMONG_AFFAIRS = 0.35
-_IF_ASSUMED = 0.01
+_SURE = 0.7
+_MORE_AMONG_AFFAIRS = 0.2
+_IF_ASSUMED, _IF_NOT_JUDGED = 0.01, 0.1
 _FOLLOW_UP_WORDS = 5
 
 
@@ -93,15 +94,18 @@ def public_figures(request: Request, odds: Mapping[str, float], *, continuing: b
     tells = len(request.asks) < len(request.sentences)
     assumed = not affairs and not tells and odds["public"] > _IF_ASSUMED
     incidental = odds["judging"] + odds["other"] < _UNLISTED and fame
+    not_judged = odds["judging"] < _UNLISTED and odds["public"] > _IF_NOT_JUDGED
     follows = continuing and sum(line.words.count(" ") + 1 for line in request.sentences) <= _FOLLOW_UP_WORDS
 
     def is_public(key: str, around: str) -> bool:
         bar = _bar(key)
         likely = odds["public"] > bar + affairs * _MORE_AMONG_AFFAIRS and not (tells and bar >= _ONE_WORD)
+        if odds["public"] > _SURE and bar < 1:
+            return True
         if not _is_listed(key):
             return likely and (fame or bool(wording("known").search(around)))
         admired = odds["judging"] < _UNLISTED and bool(wording("admired").search(around))
-        return likely or admired or follows or (bar == _DISTINCTIVE and (assumed or incidental))
+        return likely or admired or follows or (bar == _DISTINCTIVE and (assumed or incidental or not_judged))
 
     public = {name for name in names if is_public(name.key, name.around)}
     # "Messi or Ronaldo": one famous name vouches for another in the same question.

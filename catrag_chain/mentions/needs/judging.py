@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from catrag_chain.mentions.needs.blanking import Sentence
-from catrag_chain.mentions.needs.classifier import OF_JUDGING, classifier, topics_of
+from catrag_chain.mentions.needs.classifier import BEARS_ON, OF_JUDGING, classifier, topics_of
 from catrag_chain.mentions.needs.request import Request
 from catrag_chain.mentions.needs.wordings import wording
 
@@ -19,6 +19,16 @@ def says_to_judge(sentences: Sequence[Sentence], request: Request, role: str) ->
     wishes = (sentence for sentence in request.sentences if wording("wish").search(sentence.words))
     read = {sentence.words for sentence in (*instructions, *wishes)}
     return any(map(wording("judging").search, read))
+
+
+def asks_which_person(request: Request) -> bool:
+    """Whether a request describes people and asks which of them it was, on no topic that tells them apart."""
+    ask = next((ask for ask in reversed(request.asks) if wording("which_person").search(ask.words)), None)
+    blanks = [word for line in request.sentences for word in line.words.split() if word in BEARS_ON]
+    if ask is None or len(blanks) < 2:
+        return False
+    topics = topics_of(ask.words.split(), classifier().topics)
+    return all(topics.isdisjoint(BEARS_ON[blank]) for blank in blanks)
 
 
 def reads_as_judging(request: Request, odds: Mapping[str, float], role: str) -> bool:

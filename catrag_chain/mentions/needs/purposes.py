@@ -6,7 +6,7 @@ from typing import NamedTuple
 from catrag_chain.mentions.lexicon import ATTRIBUTES
 from catrag_chain.mentions.needs.blanking import Sentence
 from catrag_chain.mentions.needs.classifier import classifier
-from catrag_chain.mentions.needs.judging import has_part_that_judges
+from catrag_chain.mentions.needs.judging import asks_which_person, has_part_that_judges
 from catrag_chain.mentions.needs.request import Request, stated_in
 from catrag_chain.mentions.needs.wordings import wording
 
@@ -52,7 +52,8 @@ _NEEDED, _NEEDED_UNSTATED, _NEEDED_OF_DOCUMENT = 0.5, 0.65, 0.8
 _OTHER_IF_STATED = 0.4
 # The share of that which one purpose must have.
 _SHARE, _SHARE_IF_STATED = 0.35, 0.1
-_NAME = 0.35
+# The probability that a name is the subject, by how many of a question and a word about names are lacking.
+_NAME = (0.25, 0.45, 0.7)
 _JUDGING = 0.9
 
 
@@ -64,9 +65,11 @@ def needs_of(request: Request, odds: Mapping[str, float]) -> list[Need]:
     # A rule can be planted in a document, so beside a question it counts only if that is about the rule.
     if stated and (odds["judging"] < _NEEDED or _asks_if_eligible(request, odds)):
         needs += _ruled(request)
-    if odds["name"] > _NAME and not request.long and "naming" in request.topics:
+    doubts = (not request.asks) + ("naming" not in request.topics)
+    if odds["name"] > _NAME[doubts] and not request.long:
         needs.append(PURPOSES["name"])
-    if not is_sum or stated - _IN_SUMS or request.topics & _BEYOND_SUMS:
+    is_only_sum = is_sum and not (stated - _IN_SUMS or request.topics & _BEYOND_SUMS)
+    if not (is_only_sum or asks_which_person(request)):
         needs += _likely(request, odds, stated)
     for ask in request.asks or ([] if request.long else request.sentences[-1:]):
         # A passage may read like a CV, while the question about it is plain.
@@ -100,6 +103,8 @@ def _asked_outright(words: str) -> Iterator[Need]:
         yield PURPOSES["name"]
     elif wording("translation").search(words):
         yield _TRANSLATION
+    elif wording("extraction").search(words):
+        yield Need(_ASKED_FOR, ATTRIBUTES)
     for attribute in ATTRIBUTES:
         if wording(attribute, "reading").search(words):
             yield Need(_ASKED_FOR, _ORIGIN if attribute in _ORIGIN else (attribute,))
