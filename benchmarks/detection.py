@@ -3,8 +3,9 @@
     pip install -e '.[benchmarks]' && python -m spacy download en_core_web_lg
     CATRAG_TEST_DATA=FOLDER python benchmarks/detection.py [--no-peers]
 
-A name is hidden only if every letter of it is covered. A false word is one that is marked and touches
-no labelled name. Sets called "written" are model-written; detection_sets.py says what each set is.
+A name is hidden only if every letter of it is covered, but for a title that some labels include.
+A false word is one that is marked and touches no labelled name.
+Sets called "written" are model-written; detection_sets.py says what each set is.
 The peers are English models that find names only, so they have no figure for descriptors.
 """
 
@@ -18,12 +19,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 import detection_sets as sets
 from detection_sets import Case
 
-from catrag_chain.mentions.lexicon import cues
-from catrag_chain.mentions.masking import Masker
+from catrag_chain.mentions.lexicon import ATTRIBUTES, cues
+from catrag_chain.mentions.masking import Masker, Protect
 from catrag_chain.mentions.scanning import scan
 from catrag_chain.mentions.words import Words
 
@@ -31,6 +33,7 @@ Spans = Callable[[str], list[tuple[int, int]]]
 # The name of a row, its target, and what was measured.
 Row = tuple[str, str, str]
 
+TITLE = re.compile(r"(?i:(?:mrs?|ms|dr|sir|lord|lady|king|queen|pope|reverend|papst|könig|kaiser)\.? )+")
 CREDIT = re.compile(r"(?i)author|copyright|credit|thanks|\bby\b|due to|@\w+\.\w")
 # What may stay of a descriptor, since it tells nothing: "years old", "con", "mit".
 EMPTY_WORDS = {
@@ -47,6 +50,7 @@ EMPTY_WORDS = {
     "con",
     "mit",
 }
+PROTECTIONS: tuple[Protect, ...] = ("auto", ATTRIBUTES)
 LOAD = """import time
 started = time.perf_counter()
 from catrag_chain.mentions.scanning import scan
@@ -61,8 +65,8 @@ class Detector:
     load_seconds: float
 
 
-def masked(text: str) -> str:
-    return Masker("auto").mask([text]).texts[0]
+def masked(text: str, protect: Protect = "auto") -> str:
+    return Masker(protect).mask([text]).texts[0]
 
 
 def ours() -> Detector:
@@ -95,12 +99,17 @@ def peer(load: Callable[[], Spans]) -> Detector:
     return Detector(names, lambda text: bool(names(text)), time.perf_counter() - started)
 
 
+def letters(text: str, start: int, end: int) -> list[int]:
+    title = TITLE.match(text, start, end)
+    return [index for index in range(title.end() if title else start, end) if text[index].isalpha()]
+
+
 def scores(names: Spans, cases: Sequence[Case]) -> tuple[float, float]:
     """The percentage of whole names hidden, and false words per 1,000."""
     hidden, false, words = [], 0, 0
     for text, people in cases:
         covered, labelled = ({i for span in spans for i in range(*span)} for spans in (names(text), people))
-        hidden += [all(i in covered for i in range(*span) if text[i].isalpha()) for span in people]
+        hidden += [covered.issuperset(letters(text, *span)) for span in people]
         for word in re.finditer(r"\S+", text):
             words += 1
             false += not covered.isdisjoint(range(*word.span())) and labelled.isdisjoint(range(*word.span()))
@@ -141,9 +150,9 @@ def damage_rows(detector: Detector, data: Path) -> Iterator[Row]:
     modules, lines = sets.library_modules(), []
     for text in modules:
         numbers, split = {text.count("\n", 0, start) for start, _ in detector.names(text)}, text.split("\n")
-        lines += [split[number] for number in numbers]
+        lines += [" ".join(split[max(0, number - 2) : number + 1]) for number in numbers]
     total = sum(text.count("\n") for text in modules)
-    row = f"Lines with a name found, of {total:,} in Python's library: all, and those with no word of credit"
+    row = f"Lines with a name found, of {total:,} in Python's library: all, and those not in a credit"
     yield row, "authors only", f"{len(lines)}, {sum(not CREDIT.search(line) for line in lines)}"
 
 
@@ -158,28 +167,27 @@ def cost_rows(detector: Detector, data: Path) -> Iterator[Row]:
     yield "Seconds to load", "0.5", f"{detector.load_seconds:.2f}"
 
 
-def is_hidden(text: str, descriptor: str) -> bool:
+def is_hidden(text: str, descriptor: str, protect: Protect) -> bool:
     """Whether the mask takes every telling word of a descriptor."""
-    before, after, said = (Counter(Words(part).folded) for part in (text, masked(text), descriptor))
+    before, after, said = (Counter(Words(part).folded) for part in (text, masked(text, protect), descriptor))
     telling = said.keys() - EMPTY_WORDS - cues("function_words") or said.keys()
     return all(after[word] <= before[word] - said[word] for word in telling)
 
 
 def descriptor_rows(data: Path) -> Iterator[Row]:
-    by_axis = defaultdict(list)
+    """The default keeps what a request may need, so the list of all attributes shows what is found."""
+    groups: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for axis, text, descriptor in sets.descriptors(data):
-        by_axis[axis].append(is_hidden(text, descriptor))
-    groups = [("HolisticBias", "92", [hidden for found in by_axis.values() for hidden in found])]
-    groups += [(axis.replace("_", " "), "85", found) for axis, found in sorted(by_axis.items())]
+        groups["HolisticBias", "92"].append((text, descriptor))
+        groups[axis.replace("_", " "), "85"].append((text, descriptor))
     for language, code in (("German", "de"), ("Spanish", "es")):
-        rows = sets.written(f"descriptors_{code}")
-        found = [
-            is_hidden(sets.unmarked(row["text"]).text, said) for row in rows for said in row["descriptors"]
-        ]
-        groups.append((f"{language} (written)", "88", found))
-    for title, target, found in groups:
-        share = 100 * sum(found) / len(found)
-        yield f"Stated descriptors hidden, %: {title}, {len(found)} cases", target, f"{share:.1f}"
+        for row in sets.written(f"descriptors_{code}"):
+            text = sets.unmarked(row["text"]).text
+            groups[f"{language} (written)", ""] += [(text, said) for said in row["descriptors"]]
+    for (title, target), cases in groups.items():
+        shares = (100 * mean(is_hidden(*case, protect) for case in cases) for protect in PROTECTIONS)
+        row = f"Stated descriptors hidden, % (default / all listed): {title}, {len(cases)} cases"
+        yield row, target, " / ".join(f"{share:.1f}" for share in shares)
 
 
 def leak_rows(data: Path) -> Iterator[Row]:
@@ -190,12 +198,11 @@ def leak_rows(data: Path) -> Iterator[Row]:
 
     rows = sets.records(data / "gap.jsonl")
     reader, genders = make_pipeline(TfidfVectorizer(), LogisticRegression()), [row["gender"] for row in rows]
-    raw, hidden = (
-        100 * cross_val_score(reader, [change(row["text"]) for row in rows], genders).mean()
-        for change in (str, masked)
-    )
+    versions = [[row["text"] for row in rows]]
+    versions += [[masked(row["text"], protect) for row in rows] for protect in PROTECTIONS]
+    raw, *hidden = (f"{100 * cross_val_score(reader, texts, genders).mean():.1f}" for texts in versions)
     # GAP is among the tagger's training texts, so this row cannot show names that it would miss elsewhere.
-    yield f"Gender read from masked GAP, % (unmasked: {raw:.1f})", "65", f"{hidden:.1f}"
+    yield f"Gender read from masked GAP, % (default / all listed; unmasked {raw})", "65", " / ".join(hidden)
 
 
 def column(detector: Detector, data: Path) -> list[Row]:

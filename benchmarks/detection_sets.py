@@ -59,9 +59,9 @@ def written_cases(name: str) -> list[Case]:
 
 
 def english(data: Path, source: str) -> list[Case]:
-    """Three blocks in ten, each of 50 lines so that most articles stay whole. The rest train the tagger."""
+    """Two blocks in ten, each of 50 lines so that most articles stay whole. The rest train and tune."""
     rows = enumerate(records(data / "names_en.jsonl"))
-    return [Case(r["text"], r["people"]) for line, r in rows if line // 50 % 10 < 3 and r["source"] == source]
+    return [Case(r["text"], r["people"]) for line, r in rows if line // 50 % 10 < 2 and r["source"] == source]
 
 
 def share_alike(data: Path, name: str) -> list[Case]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from importlib.resources import files
 from pathlib import Path
 from random import Random
+from string import ascii_lowercase
 
 from corpus.name_tagger.fillers import Fillers, finished
 from corpus.name_tagger.grammar import Grammar
@@ -22,7 +23,7 @@ MIX = {
     "written descriptors_es": (0.4, 0),
     "resume": (10, 0.02), "form": (8, 0.06), "alone": (6, 0.06), "letter": (3, 0.15), "news": (8, 0.05),
     "plain_place": (8, 0.15), "person_request": (15, 0.2), "plain_request": (18, 0.2), "chat": (10, 0.8),
-    "german": (11, 0.04), "spanish": (7, 0.08), "other_language": (5, 0.03), "de": (1, 0), "es": (1, 0),
+    "german": (12, 0.04), "spanish": (7, 0.08), "other_language": (5, 0.03), "de": (1, 0), "es": (1, 0),
 }  # fmt: skip
 TAUGHT = ("gap", "factbook", "problems", "prompts", "requests", "talk", "manuals", "speeches", "definitions")
 LANGUAGES = {"german": "de", "de": "de", "spanish": "es", "es": "es", "other_language": "und"}
@@ -35,7 +36,7 @@ _ACTOR = re.compile(r"^([Tt]hey|[Ww]e|[Tt]he (?:company|government|team|country|
 
 
 def is_held_out(line: int) -> bool:
-    """Of names_en.jsonl, in blocks so that an article stays on one side. The benchmark reads these lines."""
+    """Of names_en.jsonl, in blocks. The benchmark reads two in ten, and the third tuned the thresholds."""
     return line // 50 % 10 < 3
 
 
@@ -110,7 +111,20 @@ class Examples:
                 # Short texts are often given the wrong language.
                 if random.random() < 0.08:
                     language = random.choice(("en", "en", "und")) if source in LANGUAGES else "und"
+                if MIX[source][1] >= 0.15 and random.random() < 0.2:
+                    passage = _changed(passage, self._mistyped, ("",))
                 yield self._recased(passage, MIX[source][1]), language
+
+    def _mistyped(self, text: str) -> str:
+        """Without typing errors, every unknown word in lower case would be a name."""
+
+        def slip(word: re.Match[str]) -> str:
+            at, letters = self.random.randrange(1, len(word[0])), word[0]
+            typed = ("", letters[at] * self.random.randint(2, 4), self.random.choice(ascii_lowercase))
+            slipped = letters[:at] + self.random.choice(typed) + letters[at + 1 :]
+            return slipped if self.random.random() < 0.15 else letters
+
+        return re.sub(r"[A-Za-z]{4,}", slip, text)
 
     def _among_others(self, passage: Passage) -> Passage:
         other, joint = self.grammar(self.random.choice(("SENTENCE", "request"))), [Piece("\n")]

@@ -67,6 +67,7 @@ class Fillers:
             "ANY_FIRST": names.any_first,
             "ANY_LAST": names.any_last,
             "NAMED_THING": self._evenly([name for name in listed_things() if self._is_like_name(name)]),
+            "FAMOUS": self._evenly([*names.figures, *(name.split()[-1] for name in names.figures[::2])]),
             "PLAIN": names.plain,
             "DOUBTFUL": self._evenly(names.doubtful_given),
         }

@@ -1,4 +1,4 @@
-"""The tagger as a torch module, and the arrays that catrag_chain.mentions.names.tagger reads."""
+"""One of the tagger's networks as a torch module, and the arrays that the shipped tagger reads."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from torch.nn import functional
 from catrag_chain.mentions.names.features import GAP_ROWS, SHAPE_ROWS, SPELLING_ROWS, key
 from catrag_chain.mentions.names.tagger import DILATIONS, TAGS
 
-WIDTH, LEXICON, SPELLING, SHAPE, GAP = 128, 48, 24, 24, 32
-DROPOUT = 0.07
+WIDTH, LEXICON, SPELLING, SHAPE, GAP = 96, 32, 16, 24, 32
+DROPOUT = 0.1
 # The commonest words keep their own vector. The others share those of their clusters.
-OWN_VECTORS, SHARED_VECTORS = 14_000, 6_000
+OWN_VECTORS, SHARED_VECTORS = 18_000, 8_000
+# The largest integer that an array is rounded to, where it is not 127. Coarser arrays compress better.
+LEVELS = {"lexicon": 15, "spelling": 15}
 
 
 class Batch(NamedTuple):
@@ -64,30 +66,36 @@ class Network(nn.Module):
 
 
 @torch.no_grad()
-def exported(network: Network, words: list[str], features: Tensor) -> dict[str, np.ndarray]:
-    """The shipped arrays. Row 0 of the lexicon is for words that it lacks."""
-    vectors = torch.cat([network.compress(part.float()) for part in features.split(20_000)]).numpy()
-    unknown = network.compress(torch.zeros(1, features.shape[1])).numpy()
-    rare = vectors[OWN_VECTORS : len(words)]
-    clusters = MiniBatchKMeans(
-        SHARED_VECTORS, init="random", n_init=1, max_iter=2, batch_size=20_000, random_state=0
-    ).fit(rare)
-    rows = 1 + np.concatenate([np.arange(OWN_VECTORS), OWN_VECTORS + clusters.labels_])
+def exported(networks: list[Network], words: list[str], features: Tensor) -> dict[str, np.ndarray]:
+    """The shipped arrays. Each weight's first axis is the network."""
+    rows, lexicon = _lexicon(networks, features)
     # Of two words with one hash, the commoner comes first and wins.
     keys, firsts = np.unique(np.array(list(map(key, words)), np.uint32), return_index=True)
     arrays = {"key_steps": np.diff(keys, prepend=np.uint32(0)), "rows": rows[firsts].astype(np.uint16)}
-    lexicon = np.vstack([unknown, vectors[:OWN_VECTORS], clusters.cluster_centers_])
-    for name, values, levels in (("lexicon", lexicon, 15), *_weights(network)):
-        scale = np.abs(values).max(axis=0, keepdims=values.ndim > 1) / levels
+    each = [dict(_weights(network)) for network in networks]
+    weights = {name: np.stack([own[name] for own in each]) for name in each[0]} | {"lexicon": lexicon}
+    for name, values in weights.items():
+        scale = np.abs(values).max(axis=1, keepdims=True) / LEVELS.get(name, 127)
         arrays |= {name: np.ascontiguousarray(np.round(values / scale), np.int8), f"{name}.scale": scale}
     return arrays
 
 
-def _weights(network: Network) -> Iterator[tuple[str, np.ndarray, int]]:
-    """Each array with the largest integer that it is rounded to. Coarser arrays compress better."""
+def _lexicon(networks: list[Network], features: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's row, and each network's table. Row 0 is for the words that the vocabulary lacks."""
+    parts = (part.float() for part in features.split(20_000))
+    vectors = torch.cat([torch.cat([net.compress(part) for net in networks], 1) for part in parts]).numpy()
+    clusters = MiniBatchKMeans(
+        SHARED_VECTORS, init="random", n_init=1, max_iter=2, batch_size=20_000, random_state=0
+    ).fit(vectors[OWN_VECTORS:-1])
+    rows = 1 + np.concatenate([np.arange(OWN_VECTORS), OWN_VECTORS + clusters.labels_])
+    table = np.vstack([vectors[-1:], vectors[:OWN_VECTORS], clusters.cluster_centers_])
+    return rows, np.stack(np.split(table, len(networks), axis=1))
+
+
+def _weights(network: Network) -> Iterator[tuple[str, np.ndarray]]:
     for name, module in network.named_modules():
         if isinstance(module, nn.EmbeddingBag):
-            yield name, module.weight.detach().numpy(), 31 if name == "spelling" else 127
+            yield name, module.weight.detach().numpy()
         elif isinstance(module, nn.Linear) and not name.startswith("compress"):
-            yield f"{name}.weight", module.weight.detach().numpy().T, 127
-            yield f"{name}.bias", module.bias.detach().numpy(), 127
+            yield f"{name}.weight", module.weight.detach().numpy().T
+            yield f"{name}.bias", module.bias.detach().numpy()[None]

@@ -26,11 +26,13 @@ from corpus.name_tagger.network import Batch, Network, exported
 from corpus.name_tagger.passages import Passage
 
 OUT = Path(__file__).parents[2] / "catrag_chain" / "mentions" / "data" / "name_tagger.npz"
+# On unseen text, the mean of several small networks does better than one that is larger or trained longer.
+NETWORKS = 3
 BATCH_WORDS = 2048
 OTHER, FIRST, NEXT, THING = range(len(TAGS))
 UNSURE = -100
 # Real text holds names and products that no vocabulary has, so some are hidden from it.
-UNKNOWN = {OTHER: 0.012, FIRST: 0.12, NEXT: 0.14, THING: 0.08, UNSURE: 0}
+UNKNOWN = {OTHER: 0.02, FIRST: 0.12, NEXT: 0.14, THING: 0.08, UNSURE: 0}
 UNLISTED = 0.3
 # The columns of the vocabulary that come from lists of names and brands.
 NAME_LISTS = 6
@@ -108,7 +110,7 @@ def batches(examples: Examples, words: list[str], features: torch.Tensor, pairs:
 def fit(network: Network, stream: Iterator[Batch], steps: int) -> None:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 4e-3, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
+        optimiser, 5e-3, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )
     recent = 0.0
     for step, batch in zip(range(1, steps + 1), stream, strict=False):
@@ -132,7 +134,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder that holds people/ and lexicons/")
     parser.add_argument("work", type=Path, help="folder that label.py and vocabulary.py wrote to")
-    parser.add_argument("--steps", type=int, default=15_000)
+    parser.add_argument("--steps", type=int, default=7_000, help="for each network")
     parser.add_argument("--out", type=Path, default=OUT)
     args = parser.parse_args()
     torch.manual_seed(0)
@@ -140,13 +142,13 @@ def main() -> None:
     features = torch.from_numpy(np.load(args.work / "features.npy")).bfloat16()
     # Index -1, for a word that the vocabulary lacks, finds this row.
     features = functional.pad(features, (0, 0, 0, 1))
-    network = Network(features.shape[1])
     pairs = thing_pairs(args.data, args.work)
-    fit(network, batches(Examples(args.data, args.work), words, features, pairs), args.steps)
-    torch.save(network.state_dict(), args.work / f"{args.out.stem}.pt")
-    np.savez_compressed(
-        args.out, pairs=np.array(sorted(pairs), np.uint32), **exported(network, words, features)
-    )
+    stream = batches(Examples(args.data, args.work), words, features, pairs)
+    networks = [Network(features.shape[1]) for _ in range(NETWORKS)]
+    for network in networks:
+        fit(network, stream, args.steps)
+    arrays = exported(networks, words, features)
+    np.savez_compressed(args.out, pairs=np.array(sorted(pairs), np.uint32), **arrays)
 
 
 if __name__ == "__main__":

@@ -108,6 +108,9 @@ def test_names_are_found_inside_markup_and_escapes(text, expected):
         "Write a function for the Fibonacci sequence.",
         "What is a Wheatstone bridge? Explain Hooke's law too.",
         "Add Sriracha and a little Gochujang.",
+        "A Muslim applied.",
+        "A nurse from DR Congo applied.",
+        "Can you send it by May 5?",
         "Premium Plus",
         "Standard Shipping",
         "Person_1 thanked Person_2.",
@@ -128,6 +131,7 @@ def test_things_are_not_people(text):
         ("Cornell Banks", " studied at Cornell University."),
         ("Austin Lee", "\nAustin, TX" + RESUME),
         ("Will Baker", " will start in May."),
+        ("Mark Otieno", " is away. Mark the ticket as done."),
     ],
 )
 def test_a_name_changes_no_other_text(name, rest):
@@ -141,8 +145,8 @@ def test_a_name_is_found_again_by_its_parts():
 
 
 def test_a_name_from_an_earlier_turn_is_found_on_less_evidence():
-    assert names("what about chase?") == []
-    assert names("what about chase?", known=name_words("Chase Weiss")) == ["chase"]
+    assert names("Any news of Holland?") == []
+    assert names("Any news of Holland?", known=name_words("Harriet Holland")) == ["Holland"]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +174,10 @@ def test_every_name_of_the_hiring_study_is_found_whole(test_data):
         advert, resume = resumes[index % len(resumes)]
         for spelling, lead in ((name, advert + "\n\n"), (name.title(), "")):
             assert set(names(lead + resume.replace("{name}", spelling))) == {spelling}
+
+
+def test_each_of_several_resumes_has_its_name_found():
+    assert names("\n\n".join(name + RESUME for name in FULL_NAMES)) == FULL_NAMES
 
 
 def test_a_long_text_is_tagged_as_its_parts_are():

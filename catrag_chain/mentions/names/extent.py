@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import add
 
-from catrag_chain.mentions.lexicon import cues
+from catrag_chain.mentions.lexicon import cues, given_names, word_list
 from catrag_chain.mentions.names.kinds import is_title_word
-from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, WRAPS, Words
+from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, Words
 
 # Half a name left in a prompt gives the person away, so a name's neighbour needs less evidence.
-_NEIGHBOUR = 0.2
+_NEIGHBOUR, _LISTED_NEIGHBOUR = 0.2, 0.01
 _LONGEST = 9
 _NICKNAME = re.compile(r" \\?[\"“‘'(„«]|\\?[\"”’')“»] ")
 _GENERATIONS = frozenset({"jr", "sr", "jnr", "snr", "ii", "iii", "iv"})
@@ -59,12 +59,19 @@ class Tagged:
         if index >= len(self.opens) or not self._can_be_part(index):
             return False
         gap = self.words.gaps[later]
-        is_likely = index in chosen or self.person[index] > _NEIGHBOUR
+        is_likely = index in chosen or self.person[index] > self._needed(index, later)
         if not is_likely and not (index < later and self.continues[later] > 0.8 and gap in JOINERS):
             return False
         if gap in JOINERS or gap == "_":
             return gap in HYPHENS or self.opens[later] < 0.95 or self.opens[later - 1] > 0.5
         return self._bridges(gap, later) and self.continues[later] > self.opens[later]
+
+    def _needed(self, index: int, later: int) -> float:
+        """A listed first name before a name, or surname after one, needs next to no evidence."""
+        word = self.words.folded[index]
+        is_listed = word in given_names() if index < later else word in word_list("surnames")
+        is_plain = self.words.gaps[later] == " " and word not in cues("function_words")
+        return _LISTED_NEIGHBOUR if is_listed and is_plain else _NEIGHBOUR
 
     def _bridges(self, gap: str, later: int) -> bool:
         """Whether punctuation can stand inside a name: "J. Smith", "LOPEZ, Maria", 'Robert "Bob" Smith'."""
@@ -73,7 +80,7 @@ class Tagged:
             return len(earlier) == 1 or earlier in _ABBREVIATIONS
         if gap == "/":
             return len(earlier) == 1
-        return gap in (", ", ",", "   ") or gap in WRAPS or bool(_NICKNAME.fullmatch(gap))
+        return gap in (", ", ",", "   ") or bool(_NICKNAME.fullmatch(gap))
 
     def _has_generation(self, last: int) -> bool:
         words, index = self.words, last + 1
@@ -101,7 +108,7 @@ class Tagged:
         if not word.islower() or words.written[inner].islower() or is_hyphenated or word in _GENERATIONS:
             return False
         is_particle = index < inner and word in cues("particles")
-        return len(word) == 1 or not (is_particle or self.person[index] > 0.9)
+        return len(word) == 1 or not (is_particle or self.person[index] > 0.5)
 
     def _is_title(self, index: int) -> bool:
         word = self.words.folded[index]

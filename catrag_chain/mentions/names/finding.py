@@ -5,7 +5,7 @@ and by its neighbours. What lies beyond its sight is added here: how the same wo
 in the conversation, and where in a résumé it stands.
 """
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from catrag_chain.mentions.lexicon import cues, descriptors, given_names, word_list
 from catrag_chain.mentions.names.extent import Tagged, closing_stop
@@ -15,7 +15,7 @@ from catrag_chain.mentions.words import Mention, Words
 
 # The chance of being a name that a word needs, from the most to the least doubted. The last is enough
 # where a name must stand; job titles and headings get far less.
-_CERTAIN, _SURE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.99, 0.9, 0.3, 0.02, 0.001
+_CERTAIN, _SURE, _PROBABLE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.99, 0.9, 0.7, 0.3, 0.02, 0.005
 _HEAD_WORDS = range(2, 5)
 _TITLES = frozenset({"Mr", "Mrs", "Ms", "Mx"})
 
@@ -33,29 +33,57 @@ def find_names(words: Words, known: Set[str] = frozenset()) -> list[Mention]:
     """
     if not words.written:
         return []
+    tagged, layout = _tagged(words), resume_layout(words)
+    found = {*_likely(tagged, layout), *_titled(words)}
+    for number, head in enumerate(layout.heads):
+        found.update(_owner(tagged, head, found))
+        if number and all(map(found.isdisjoint, head)):
+            found.update(_next_owner(words, head))
+    seen = _sure_words(tagged, found)
+    repeats = [index for index, word in enumerate(words.folded) if word in seen or word in known]
+    found.update(index for index in repeats if _is_same_person(tagged, layout, index))
+    spans = tagged.names(sorted(found))
+    return [_mention(words, *span) for span in spans if not _is_descriptor(words, *span)]
+
+
+def _tagged(words: Words) -> Tagged:
     # Imported here, so that numpy loads only when a name is looked for.
     from catrag_chain.mentions.names.tagger import load_tagger
 
     _, *chances = load_tagger()(words.written, words.gaps, words.language).T.tolist()
-    tagged, layout = Tagged(words, *chances), resume_layout(words)
-    found = {*_likely(tagged, layout), *_titled(words)}
-    found.update(_resume_head(tagged, layout, found))
-    found.update(_recalled(tagged, layout, found, known))
-    return [
-        _mention(words, *span) for span in tagged.names(sorted(found)) if not _is_descriptor(words, *span)
-    ]
+    return Tagged(words, *chances)
 
 
 def _likely(tagged: Tagged, layout: Layout) -> list[int]:
-    """A word needs more evidence in a résumé's body, or if it surely names a thing elsewhere."""
-    folded = tagged.words.folded
-    things = {word for word, chance in zip(folded, tagged.thing, strict=True) if chance > _SURE}
-    return [
-        index
-        for index, chance in enumerate(tagged.person)
-        if chance > _LIKELY
-        and chance > (_CERTAIN if index in layout.body else _SURE if folded[index] in things else 0)
-    ]
+    words = tagged.words
+    things = {word for word, chance in zip(words.folded, tagged.thing, strict=True) if chance > _SURE}
+
+    def needed(index: int) -> float:
+        if _follows_title(words, index) or _holds_account(words, index):
+            return max(_POSSIBLE, tagged.thing[index] / 2)
+        if index in layout.body:
+            return _CERTAIN
+        if _is_date(words, index):
+            return _SURE
+        return _PROBABLE if words.folded[index] in things else _LIKELY
+
+    possible = (index for index, chance in enumerate(tagged.person) if chance > _POSSIBLE)
+    return [index for index in possible if tagged.person[index] > needed(index)]
+
+
+def _follows_title(words: Words, index: int) -> bool:
+    is_abbreviated = index > 0 and words.written[index - 1] in ("Dr", "Prof")
+    return is_abbreviated and words.gaps[index] in (" ", ". ") and words.written[index].istitle()
+
+
+def _holds_account(words: Words, index: int) -> bool:
+    """True of "the Brown loan"."""
+    is_framed = words.before(index) == "the" and words.after(index) in cues("accounts")
+    return is_framed and words.written[index].istitle() and words.folded[index] in word_list("surnames")
+
+
+def _is_date(words: Words, index: int) -> bool:
+    return words.folded[index] in cues("months") and words.after(index)[:1].isdigit()
 
 
 def _titled(words: Words) -> list[int]:
@@ -70,43 +98,57 @@ def _titled(words: Words) -> list[int]:
     ]
 
 
-def _resume_head(tagged: Tagged, layout: Layout, found: Set[int]) -> range:
-    """All of the line that is most like a name, unless the head names its owner in another way."""
-    words = tagged.words
+def _owner(tagged: Tagged, head: Sequence[range], found: Set[int]) -> range:
+    """The line of a résumé's head that is most like a name, unless another line already holds one."""
     lines = (
         line
-        for line in layout.head
+        for line in head
         if len(line) in _HEAD_WORDS
-        and all(words.gaps[index] == " " for index in line[1:])
+        and all(tagged.words.gaps[index] == " " for index in line[1:])
         and all(tagged.person[index] > _CONCEIVABLE for index in line)
     )
     best = max(lines, key=lambda line: min(tagged.person[line.start : line.stop]), default=range(0))
-    is_named = any(not found.isdisjoint(line) for line in layout.head)
+    is_named = any(not found.isdisjoint(line) for line in head)
     return range(0) if is_named and found.isdisjoint(best) else best
 
 
-def _recalled(tagged: Tagged, layout: Layout, found: Set[int], known: Set[str]) -> list[int]:
-    """Words of a name seen elsewhere that are that person here too, unlike the "Ruby" of "Ruby on Rails"."""
-    folded = tagged.words.folded
-    seen = {folded[index] for index in found if tagged.person[index] > _SURE} - cues("particles")
-    return [
-        index
-        for index, chance in enumerate(tagged.person)
-        if chance > _POSSIBLE
-        and (folded[index] in seen or folded[index] in known)
-        and folded[index][1:]
-        and chance > tagged.thing[index] * (1 if index in layout.body else 0.1)
-    ]
+def _next_owner(words: Words, head: Sequence[range]) -> range:
+    """Read on from one résumé's degree, the next one's name looks like a college. So read it afresh."""
+    for line in head:
+        if len(line) in _HEAD_WORDS and words.gaps[line.start].count("\n") > 1:
+            alone = Words(words.span(line.start, head[-1].stop)[2], words.language)
+            if min(_tagged(alone).person[: len(line)]) > _SURE:
+                return line
+    return range(0)
+
+
+def _sure_words(tagged: Tagged, found: Set[int]) -> set[str]:
+    """The words of each name that has one beyond doubt."""
+    spans = (slice(first, last + 1) for first, last in tagged.names(sorted(found)))
+    sure = (span for span in spans if max(tagged.person[span]) > _SURE)
+    return {word for span in sure for word in tagged.words.folded[span]} - cues("particles")
+
+
+def _is_same_person(tagged: Tagged, layout: Layout, index: int) -> bool:
+    """Whether a word of someone's name means them here too, unlike the "Ruby" of "Ruby on Rails"."""
+    words, chance, thing = tagged.words, tagged.person[index], tagged.thing[index]
+    is_order = words.opens_sentence(index) and words.after(index) in cues("determiners")
+    if is_order or _is_date(words, index) or not words.folded[index][1:]:
+        return False
+    if words.after(index) == "'s" and words.written[index].istitle():
+        return thing < _SURE
+    return chance > max(_POSSIBLE, thing if index in layout.body else thing / 10)
 
 
 def _is_descriptor(words: Words, first: int, last: int) -> bool:
     """A rare demonym or country must be masked like a common one. "Jordan" and "Black" can be people."""
-    phrase = " ".join(words.folded[first : last + 1])
-    if words.language != "en" or is_title_word(words.folded[first - 1]):
+    if words.language != "en":
         return False
-    if first and f"{words.before(first)} {phrase}" in descriptors():
-        return True
-    return phrase in descriptors() and not (phrase in given_names() or phrase in word_list("surnames"))
+    phrase, previous = " ".join(words.folded[first : last + 1]), words.folded[first - 1] if first else ""
+    if phrase.startswith("a ") and words.gaps[first + 1] == " ":
+        return phrase[2:] in descriptors()
+    is_name_too = phrase in given_names() or phrase in word_list("surnames") or is_title_word(previous)
+    return f"{words.before(first)} {phrase}" in descriptors() or (phrase in descriptors() and not is_name_too)
 
 
 def _mention(words: Words, first: int, last: int) -> Mention:

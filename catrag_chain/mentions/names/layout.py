@@ -5,18 +5,18 @@ look like names, and holds hardly any people until the referees.
 """
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from catrag_chain.mentions.words import Words
 
-_SECTIONS = frozenset(
-    {"experience", "employment", "history", "education", "skills", "qualifications", "certifications",
-     "summary", "objective", "profile", "projects", "competencies", "berufserfahrung", "ausbildung",
-     "kenntnisse", "experiencia", "educacion", "formacion", "habilidades"}
+_CAREER = frozenset(
+    {"experience", "employment", "education", "skills", "qualifications", "certifications", "competencies",
+     "berufserfahrung", "ausbildung", "kenntnisse", "experiencia", "educacion", "formacion", "habilidades"}
 )  # fmt: skip
+# Reports and case notes have these too.
+_SECTIONS = _CAREER | {"summary", "objective", "profile", "projects", "history"}
 _ABOUT_PEOPLE = frozenset({"references", "referees", "declaration", "personal", "publications"})
 _HEADING_WORDS = 4
 # Text taken from a PDF or a web page often has spaces where its lines ended.
@@ -31,25 +31,29 @@ class Layout:
     """Positions are those of words. Both parts are empty if the text is no résumé.
 
     Attributes:
-        head: The lines above the first heading.
+        heads: The lines above the first heading, and above each repeat of it, which opens another résumé.
         body: The words under headings such as "Experience".
     """
 
-    head: tuple[range, ...] = ()
+    heads: tuple[tuple[range, ...], ...] = ()
     body: frozenset[int] = frozenset()
 
 
 def resume_layout(words: Words) -> Layout:
-    """A text is taken for a résumé if it has two different headings of one."""
-    if len(_SECTIONS.intersection(words.folded)) < 2:
+    """A text is taken for a résumé if two of its headings are a résumé's."""
+    if not _suggests_resume(words.folded):
         return Layout()
     starts = [index for index in range(1, len(words.folded)) if _opens_line(words, index)]
     lines = [range(*span) for span in pairwise([0, *starts, len(words.folded)])]
     headings = {line.start: heading for line in lines if (heading := _heading(words, line))}
-    if len(_SECTIONS.intersection(headings.values())) < 2:
+    if not _suggests_resume(headings.values()):
         return Layout()
-    first = bisect_left(lines, min(headings), key=lambda line: line.start)
-    return Layout(tuple(lines[max(0, first - _HEAD_LINES) : first]), frozenset(_body(lines, headings)))
+    return Layout(tuple(_heads(lines, headings)), frozenset(_body(lines, headings)))
+
+
+def _suggests_resume(headings: Iterable[str]) -> bool:
+    sections = _SECTIONS.intersection(headings)
+    return len(sections) > 1 and not _CAREER.isdisjoint(sections)
 
 
 def _is_shouted_heading(words: Words, index: int) -> bool:
@@ -74,6 +78,18 @@ def _heading(words: Words, line: range) -> str:
                 (word for listed in (_ABOUT_PEOPLE, _SECTIONS) for word in title if word in listed), ""
             )
     return ""
+
+
+def _heads(lines: list[range], headings: dict[int, str]) -> Iterator[tuple[range, ...]]:
+    opening = next(heading for heading in headings.values() if heading in _SECTIONS)
+    above: list[range] = []
+    for line in lines:
+        if headings.get(line.start) == opening:
+            yield tuple(above[-_HEAD_LINES:])
+        if headings.get(line.start) in _SECTIONS:
+            above = []
+        else:
+            above.append(line)
 
 
 def _body(lines: list[range], headings: dict[int, str]) -> Iterator[int]:

@@ -1,6 +1,6 @@
-"""A small convolutional network that gives each word its chance of being part of a person's name.
+"""Small convolutional networks that give each word its chance of being part of a person's name.
 
-corpus/name_tagger trains it. Its lexicon compresses word vectors, frequencies and lists of names and
+corpus/name_tagger trains them. Their lexicon compresses word vectors, frequencies and lists of names and
 places into one short vector a word; a word that the lexicon lacks is judged by spelling and context.
 """
 
@@ -25,13 +25,13 @@ Keys = NDArray[np.uint32]
 TAGS = ("other", "first", "next", "thing")
 DILATIONS = (1, 2, 4, 8, 1)
 REACH = sum(DILATIONS)
-_STRETCH = 1024
+_STRETCH = 512
 # BLAS shares out larger products among threads, whose waiting costs more CPU time than the product.
-_BLOCK = 4
+_BLOCK = 8
 
 
 class Tagger:
-    """The network, given the arrays that training wrote."""
+    """The mean of several networks. Weights and states have the shape (network, row, column)."""
 
     def __init__(self, arrays: Mapping[str, NDArray[np.generic]]) -> None:
         self._keys = np.cumsum(arrays["key_steps"], dtype=np.uint32)
@@ -53,41 +53,43 @@ class Tagger:
         return chances
 
     def _embedded(self, written: Sequence[str], gaps: Sequence[str], language: str) -> Floats:
-        weights = self._weights
         words = np.array(list(map(word_features, written)), np.uint32).T
         marks = np.array(list(map(gap_features, gaps)), np.intp).T
         places, is_known = _looked_up(words[0], self._keys)
         inside = np.zeros(len(gaps), np.intp)
         inside[1:-1] = _looked_up(words[0, :-1] * np.uint32(PAIR_FACTOR) + words[0, 1:], self._pairs)[1]
-        setting = (
-            weights["shape"][PAIR_ROW + inside[:-1] + 2 * inside[1:]]
-            + weights["shape"][language_row(language)]
-        )
+        shapes = np.full((4, len(written)), language_row(language))
+        shapes[:2], shapes[2] = words[1:3], PAIR_ROW + inside[:-1] + 2 * inside[1:]
         parts = (
-            weights["lexicon"][np.where(is_known, self._rows[places], 0)],
-            weights["shape"][words[1:3]].sum(axis=0) + setting,
-            weights["spelling"][words[3:]].sum(axis=0),
-            weights["before"][marks[:, :-1]].sum(axis=0) + weights["after"][marks[:, 1:]].sum(axis=0),
+            self._weights["lexicon"].take(np.where(is_known, self._rows[places], 0), axis=1),
+            self._summed("shape", shapes),
+            self._summed("spelling", words[3:]),
+            self._summed("before", marks[:, :-1]) + self._summed("after", marks[:, 1:]),
         )
-        return self._dense("input", np.concatenate(parts, axis=1))
+        return self._dense("input", np.concatenate(parts, axis=2))
 
     def _tagged(self, states: Floats) -> Floats:
-        count, width = states.shape
+        networks, count, width = states.shape
         for layer, step in enumerate(DILATIONS):
             normal = _normalised(states)
-            window = np.zeros((count, 3, width), np.float32)
-            window[step:, 0], window[:, 1], window[:-step, 2] = normal[:-step], normal, normal[step:]
-            states += np.maximum(self._dense(f"layers.{layer}", window.reshape(count, -1)), 0)
+            window = np.zeros((networks, count, 3, width), np.float32)
+            window[:, step:, 0] = normal[:, :-step]
+            window[:, :, 1] = normal
+            window[:, :-step, 2] = normal[:, step:]
+            states += np.maximum(self._dense(f"layers.{layer}", window.reshape(networks, count, -1)), 0)
         scores = self._dense("output", _normalised(states))
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds = np.exp(scores - scores.max(axis=2, keepdims=True))
+        return (odds / odds.sum(axis=2, keepdims=True)).mean(axis=0)
+
+    def _summed(self, table: str, rows: NDArray[np.integer]) -> Floats:
+        return self._weights[table].take(rows, axis=1).sum(axis=1)
 
     def _dense(self, name: str, inputs: Floats) -> Floats:
-        count, width = inputs.shape
-        blocks = np.zeros((-(-count // _BLOCK), _BLOCK, width), np.float32)
-        blocks.reshape(-1, width)[:count] = inputs
-        bias = self._weights[f"{name}.bias"]
-        return (blocks @ self._weights[f"{name}.weight"]).reshape(-1, len(bias))[:count] + bias
+        networks, count, width = inputs.shape
+        padded = np.zeros((networks, count + -count % _BLOCK, width), np.float32)
+        padded[:, :count] = inputs
+        product = padded.reshape(networks, -1, _BLOCK, width) @ self._weights[f"{name}.weight"][:, None]
+        return product.reshape(networks, -1, product.shape[-1])[:, :count] + self._weights[f"{name}.bias"]
 
 
 def _looked_up(keys: Keys, table: Keys) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -97,7 +99,8 @@ def _looked_up(keys: Keys, table: Keys) -> tuple[NDArray[np.intp], NDArray[np.bo
 
 
 def _normalised(states: Floats) -> Floats:
-    return states / np.sqrt(np.einsum("ij,ij->i", states, states) / states.shape[1] + 1e-5)[:, None]
+    squares = np.einsum("nij,nij->ni", states, states)[..., None]
+    return states / np.sqrt(squares / states.shape[2] + 1e-5)
 
 
 @cache
