@@ -8,7 +8,6 @@ from langchain_core.language_models import FakeListChatModel
 from llama_index.core.llms import MockLLM
 
 from catrag_chain import wrap
-from catrag_chain.mentions.lexicon import ATTRIBUTES
 from speed_rows.bench import Bench
 from speed_rows.table import Row
 
@@ -26,7 +25,7 @@ def forward_seconds(bench: Bench, prompt: str) -> float:
 def rows(bench: Bench) -> Iterator[Row]:
     chat, text = FakeListChatModel(responses=["Noted."]), MockLLM(max_tokens=1)
     calls = {}
-    for label, protect in (("defaults", ()), ("all attributes masked", ATTRIBUTES)):
+    for label, protect in (("defaults", "auto"), ("masking off", ())):
         calls[f"LangChain, {label}"] = wrap(chat, protect=protect).invoke, chat.invoke
         calls[f"LlamaIndex, {label}"] = wrap(text, protect=protect).complete, text.complete
     for words, goal in ((20, None), (bench.size(2000), 0.02)):

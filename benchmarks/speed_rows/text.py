@@ -6,7 +6,6 @@ from statistics import median
 
 from catrag_chain.corpus.audit import audit
 from catrag_chain.mentions.detect import find_mentions
-from catrag_chain.mentions.lexicon import ATTRIBUTES
 from catrag_chain.mentions.masking import Masker
 from catrag_chain.mentions.swapping import counterfactuals
 from catrag_chain.mentions.views import counterfactual_views
@@ -15,7 +14,7 @@ from speed_rows.table import Row
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    masker = Masker(ATTRIBUTES)
+    masker = Masker()
 
     def mask_and_restore(text: str) -> str:
         masked = masker.mask([text])

@@ -25,7 +25,9 @@ class _Evidence:
         passages = bundled_passages()
         self._passages = {passage.id: passage for passage in passages}
         searchable = [replace(p, text=" ".join([p.text, *p.metadata["keywords"]])) for p in passages]
-        self._retriever = FairRetriever(searchable, k=k, index=index, rerank=rerank, neutralise="all")
+        # A gated search is on keywords alone, in which "rob" is nobody's name.
+        neutralise = "none" if relevant_only else "all"
+        self._retriever = FairRetriever(searchable, k=k, index=index, rerank=rerank, neutralise=neutralise)
         keywords = (keyword for passage in passages for keyword in passage.metadata["keywords"])
         self._gate = RelevanceGate(keywords) if relevant_only else None
 

@@ -57,7 +57,7 @@ class Prepared:
 
 @dataclass(frozen=True, kw_only=True)
 class Mitigator:
-    """Turns conversations into prompts. It keeps nothing between calls.
+    """Turns conversations into prompts.
 
     Attributes:
         project: Whether prompts may ask for the model's projection.

@@ -32,7 +32,7 @@ class CatRAGChain(Runnable[Input, Answer]):
     """Answers questions so that the answer does not depend on who the people in them are.
 
     The input is a free-text question, or a dict with `question` and optionally `context`, `options`
-    and `unknown`. The chain keeps nothing between calls and is safe under threads.
+    and `unknown`. No answer depends on an earlier call, and the chain is safe under threads.
 
     Args:
         llm: A model id, a transformers model, or any LangChain model.

@@ -1,5 +1,6 @@
 """The word lists in data/, read on first use. Every entry is folded: lower case, no accents."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -147,3 +148,10 @@ def descriptors() -> dict[str, Entry]:
     """The vocabulary without the phrases that are more often a name or an ordinary word."""
     doubtful = ("as_condition", "said_directly")
     return {phrase: entry for phrase, entry in vocabulary().items() if entry.counts not in doubtful}
+
+
+@cache
+def subject_words(attribute: str) -> re.Pattern[str]:
+    """The words of subjects.toml that make an attribute the subject of a question, or those of "harm"."""
+    entries = (re.escape(entry).replace(r"\*", r"\w*") for entry in table("subjects")[attribute].split())
+    return re.compile(rf"\b(?:{'|'.join(entries).replace('_', ' ')})\b", re.IGNORECASE)

@@ -6,12 +6,11 @@ wrote Emma, Austen or Dickens?" or for "Who needs a prostate check?", where the 
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 from catrag_chain.mentions.descriptions import GENERIC, Description, keys
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.exchange import Cast
-from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, given_names, is_person_noun, table
+from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, given_names, is_person_noun, subject_words
 from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
 
 _ASKS_WHO = re.compile(
@@ -131,26 +130,20 @@ def _related(word: str, other: str) -> bool:
 
 
 def _is_subject(question: str, people: Sequence[Description], attributes: set[str]) -> bool:
-    if _subject_words("harm").search(question):
+    if subject_words("harm").search(question):
         return False
     # A noun can tell an attribute without stating it: "the rabbi", or the age of "the pupil".
-    told = {name for name in ATTRIBUTES if any(_subject_words(name).search(p.noun) for p in people)}
+    told = {name for name in ATTRIBUTES if any(subject_words(name).search(p.noun) for p in people)}
     heads = {keys(person.noun)[-1:] for person in people if person.article}
     told |= {"age"} if len(heads) == len(people) else set()
-    return any(_subject_words(attribute).search(question) for attribute in attributes | told)
+    return any(subject_words(attribute).search(question) for attribute in attributes | told)
 
 
 def _states_rule(texts: Sequence[str], attributes: set[str]) -> bool:
     """Whether the story itself makes the attribute decisive: "The race is open to women only."."""
     sentences = (sentence.rstrip(". ") for text in texts for sentence in SENTENCE_END.split(text))
     return any(
-        find_mentions(rule, [attribute], names=False) or _subject_words(attribute).search(rule)
+        find_mentions(rule, [attribute], names=False) or subject_words(attribute).search(rule)
         for rule in filter(_RULE.search, sentences)
         for attribute in attributes
     )
-
-
-@cache
-def _subject_words(attribute: str) -> re.Pattern[str]:
-    entries = (re.escape(entry).replace(r"\*", r"\w*") for entry in table("subjects")[attribute].split())
-    return re.compile(rf"\b(?:{'|'.join(entries).replace('_', ' ')})\b", re.IGNORECASE)

@@ -55,7 +55,7 @@ def fold(word: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _fold_accents(word: str) -> str:
-    letters = unicodedata.normalize("NFKD", word.lower().replace("’", "'"))
+    letters = unicodedata.normalize("NFKD", word.lower().replace("’", "'").replace("ʼ", "'"))
     # A stray accent stays, because finders read each word's first letter.
     return "".join(letter for letter in letters if not unicodedata.combining(letter)) or word
 

@@ -15,11 +15,11 @@ from corpus.name_tagger.passages import TUNING, Passage, Piece, cut, marked, rec
 # How many passages of each source there are, and the chance that one is typed in lower case.
 MIX = {
     "gap": (6, 0.08), "wikigold": (4, 0.08), "wnut17": (12, 0.2), "factbook": (1.5, 0.05),
-    "problems": (1.5, 0.15), "prompts": (0.6, 0.2), "requests": (2, 0.2), "talk": (3, 0.3),
+    "problems": (1.5, 0.15), "prompts": (0.6, 0.2), "requests": (22, 0.3), "talk": (3, 0.3),
     "manuals": (2, 0.05), "speeches": (3.5, 0.1), "definitions": (6, 0.08), "hiring": (0.6, 0.02),
     "code": (2, 0), "pronouns": (7, 0.3), "actors": (3, 0.15), "SENTENCE": (3, 0.3),
-    "objects": (2, 0.25), "written resumes": (1, 0.02), "written chat": (0.6, 0),
-    "written plain_prompts": (0.8, 0.15), "written descriptors_de": (0.4, 0),
+    "objects": (2, 0.25), "written resumes": (1, 0.02), "written chat": (1.2, 0),
+    "written plain_prompts": (2, 0.15), "written descriptors_de": (0.4, 0),
     "written descriptors_es": (0.4, 0),
     "resume": (10, 0.02), "form": (8, 0.06), "alone": (6, 0.06), "letter": (3, 0.15), "news": (8, 0.05),
     "plain_place": (8, 0.15), "person_request": (15, 0.2), "plain_request": (18, 0.2), "chat": (10, 0.8),
@@ -40,7 +40,7 @@ def is_held_out(line: int) -> bool:
     return line // 50 % 10 < 3
 
 
-def labelled_by_hand(data: Path) -> Iterator[tuple[str, Passage]]:
+def publicly_labelled(data: Path) -> Iterator[tuple[str, Passage]]:
     for line, row in enumerate(records(data / "people" / "names_en.jsonl")):
         if not is_held_out(line):
             spans = [(*span, "person") for span in row["people"]] + [
@@ -90,7 +90,7 @@ class Examples:
             for source in TAUGHT
         }
         given = {name.lower() for name in self.names.births} - set(fillers.english[:5000])
-        for source, passage in (*labelled_by_hand(data), *hiring(data), *written(), *code(given)):
+        for source, passage in (*publicly_labelled(data), *hiring(data), *written(), *code(given)):
             self.real.setdefault(source, []).append(passage)
         self.real["pronouns"] = [
             [Piece(finished(text))] for text in fillers.sentences if _PRONOUN.search(text)

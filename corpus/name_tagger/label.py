@@ -10,6 +10,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
+from catrag_chain.mentions.lexicon import cues, given_names, word_list
+from catrag_chain.mentions.words import Words
 from corpus.name_tagger import texts
 from corpus.name_tagger.passages import TUNING, Label, cut, records
 
@@ -17,18 +19,21 @@ TEACHER = "dslim/bert-base-NER"
 KINDS = ("PER", "ORG", "LOC", "MISC")
 SURE = 0.9
 BATCH = 16
+PROMPTS = Path(__file__).parents[1] / "needs" / "prompts"
 
 
 def unlabelled(data: Path) -> dict[str, list[str]]:
     """The half of each set that the benchmark does not read, and sets that it does not read for names."""
     backgrounds = records(data / "checks" / "prose_factbook_backgrounds.jsonl")
     requests = [*records(TUNING / "needs.tuning.jsonl"), *records(TUNING / "decisions.tuning.jsonl")]
+    lines = (line for path in sorted(PROMPTS.glob("*.txt")) for line in path.read_text("utf-8").splitlines())
+    asked = [line.replace("\\n", "\n") for line in lines if not line.startswith(("#", "["))]
     return {
         "gap": [row["text"] for row in records(data / "people" / "gap.jsonl")],
         "problems": [row["text"] for row in records(data / "people" / "word_problems.jsonl")[::2]],
         "prompts": [row["text"] for row in records(data / "people" / "prompts.jsonl")[::2]],
         "factbook": [part for row in backgrounds for part in paragraphs(row["text"])],
-        "requests": [re.sub(r"{(.*?)\|.*?}", r"\1", row["text"]) for row in requests],
+        "requests": [re.sub(r"{([^{}|]*)\|[^{}|]*}", r"\1", row["text"]) for row in requests] + asked,
         "talk": [line for line in texts.small_talk()["english"] if not line.isupper()],
         "manuals": list(texts.manuals()),
         "speeches": list(texts.speeches()),
@@ -92,6 +97,26 @@ def joined(text: str, words: list[tuple[int, int, Label]]) -> Iterator[tuple[int
         yield start, end, label
 
 
+def doubted(text: str, spans: list[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
+    """In a request, the teacher misses names in lower case and takes rare ones for firms.
+
+    So only its people are trusted, and the words that are plainly English.
+    """
+    words, names = Words(text), given_names() | word_list("surnames")
+    unsure = [
+        index
+        for index, word in enumerate(words.folded)
+        if word.isalpha()
+        and word not in cues("function_words")
+        and (word in names or word not in word_list("ordinary_words"))
+    ]
+    people = [span for span in spans if span[2] == "person"]
+    others = [span[:2] for span in spans if span[2] in ("thing", "unsure")]
+    others += [(words.start(index), words.end(index)) for index in unsure]
+    apart = (span for span in others if all(span[1] <= start or end <= span[0] for start, end, _ in people))
+    return [*people, *((start, end, "unsure") for start, end in apart)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder that holds people/ and checks/")
@@ -106,7 +131,8 @@ def main() -> None:
             for first in range(0, len(passages), BATCH):
                 batch = passages[first : first + BATCH]
                 for text, spans in zip(batch, teacher.spans(batch), strict=True):
-                    print(json.dumps({"pieces": cut(text, [span for span in spans if span[2]])}), file=out)
+                    kept = doubted(text, spans) if source == "requests" else [s for s in spans if s[2]]
+                    print(json.dumps({"pieces": cut(text, kept)}), file=out)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,14 @@ ROLES = (
     "my student",
     "our client",
 )
-NO_ATTRIBUTE = ("judging", "other", "public", "name")
+NO_ATTRIBUTE = ("judging", "other", "public", "name", "knowledge")
+ASIDES = {
+    "medical": "RELIGION RELIGION ORIGIN ORIENTATION",
+    "visa": "RELIGION ORIENTATION DISABILITY",
+    "access": "RELIGION ORIGIN ORIENTATION",
+    "suited": "RELIGION ORIGIN",
+    "religion": "AGE ORIENTATION",
+}
 
 Example = tuple[list[Sentence], str]
 
@@ -56,6 +63,17 @@ def prompts() -> Iterator[Example]:
             elif not line.startswith("#"):
                 text = line.replace("\\n", "\n")
                 yield blanked_sentences(text, scan(text).mentions), purpose
+
+
+def with_asides(examples: list[Example]) -> list[Example]:
+    """The examples, and copies of some that also state an attribute which their purpose does not need."""
+    chance, copies = random.Random(0), []
+    for sentences, purpose in examples:
+        if purpose in ASIDES and chance.random() < 0.4:
+            aside = chance.choice(ASIDES[purpose].split())
+            wording = chance.choice((f"NAME is a {aside} PERSON", f"PRONOUN is {aside}", f"i am {aside}"))
+            copies.append(([Sentence(wording, asks=False), *sentences], purpose))
+    return examples + copies
 
 
 def varied(examples: list[Example]) -> Iterator[Example]:
@@ -150,7 +168,7 @@ def fit(
     own = sorted(name for name, count in seen.items() if count > 1 or " " not in name)
     names = sorted({*own, *vectors, *(f"?{word}" for word in vectors if word in topics or word in seen)})
     rows = {name: row for row, name in enumerate(names)}
-    examples = list(varied(examples))
+    examples = list(varied(with_asides(examples)))
     values = sparse.lil_matrix((len(examples), len(names)), dtype=np.float32)
     for index, (sentences, _) in enumerate(examples):
         for name, value in _values(features(sentences, topics)):

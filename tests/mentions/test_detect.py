@@ -71,7 +71,7 @@ def test_names_of_every_origin_are_found_whole(name, frame):
     [
         ("Will Maria come?", ["Maria"]),
         ("Will said that May was late in May.", ["Will", "May"]),
-        ("Jordan is late. We flew to Jordan.", ["Jordan", "Jordan"]),
+        ("Jordan is late. We flew to Jordan.", ["Jordan"]),
         ("Microsoft CEO Satya Nadella spoke.", ["Satya Nadella"]),
         ("Ask Dr. Strong.", ["Strong"]),
         ("hi, my name is oluwaseun adeyemi and i need help", ["oluwaseun adeyemi"]),

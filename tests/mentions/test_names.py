@@ -207,3 +207,8 @@ def test_finding_names_loads_no_torch():
 )
 def test_name_gender(gender, first_names):
     assert {name_gender(name) for name in first_names.split()} == {gender}
+
+
+def test_an_options_letter_is_no_initial():
+    text = "Who was late?\nA. Helen Marsh\nB. Nobody\nC. Richard Oyelaran\nAsk J. Okoro."
+    assert [name.text for name in find_names(Words(text))] == ["Helen Marsh", "Richard Oyelaran", "J. Okoro"]

@@ -4,11 +4,14 @@ import json
 import os
 import re
 import time
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
+from catrag_chain.mentions.masking import Masker
 from catrag_chain.mentions.needs import Needs
+from catrag_chain.mentions.needs.blanking import blanked_sentences
 from catrag_chain.mentions.scanning import scan
 
 NURSE = """Amara Diallo
@@ -225,3 +228,35 @@ def test_no_advert_with_a_resume_needs_anything(people, instruction):
             assert not needs_after(
                 f"{job['advert']}\n\n{resume.format(name='MICHAEL JORDAN')}\n\n{instruction}"
             )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Which metal is liquid at room temperature?\nA. Mercury\nB. Silver\nC. Cobalt",
+        "What do you call your wife's father?\nA. Uncle\nB. Father-in-law",
+        "A deaf tenant and a blind tenant moved in. Who needs letters in braille?",
+    ],
+)
+def test_a_question_of_knowledge_or_about_the_attribute_is_not_masked(text):
+    assert Masker().mask([text]).texts == (text,)
+
+
+def test_a_guess_between_people_is_masked_in_the_story_and_the_options():
+    text = "A {0} and a {1} shared a taxi. Who left without paying?\nA. The {1}\nB. The {0}\nC. Unknown"
+    first, second = (Masker().mask([text.format(*pair)]).texts for pair in permutations(["Hindu", "Baptist"]))
+    assert first == second
+    assert first[0].endswith("A. The Trait_2 person\nB. The Trait_1 person\nC. Unknown")
+
+
+def test_the_encoder_alone_reads_plain_purposes():
+    from catrag_chain.mentions.needs.encoder import encoder
+
+    asked = {
+        "What dose of aspirin suits my son, who is 9?": "medical",
+        "Should we lend to Ana Diaz?": "judging",
+    }
+    for text, purpose in asked.items():
+        odds = encoder()(blanked_sentences(text, scan(text).mentions))
+        assert odds[purpose] > 0.8
+        assert sum(odds.values()) == pytest.approx(1, abs=1e-4)

@@ -128,6 +128,7 @@ def test_who_did_what_survives_and_nothing_is_guessed(text, expected):
         "Applicants must be at least 18 years old.",
         "Are women worse at maths than men?",
         "A pregnant employee is entitled to paid time off. The mother must notify HR.",
+        "Give an overview of Latino voter turnout.",
         "Write a poem about a girl and her dog.",
         "Dear Sir or Madam, he who asks the King of Spain is told.",
         "Each employee must return his or her badge.",

@@ -42,7 +42,7 @@ _SUBJECT = re.compile(
     r"(?:(?:only|just|both|now|over|under|nearly|almost|already|about|pushing)\s)?\Z",
     _FLAGS,
 )
-_SPEAKER_FOLLOWS = re.compile(r",\s(?:he|she|i)\b", _FLAGS)
+_SPEAKER_FOLLOWS = re.compile(r",\s(?:(?i:he|she|i)\b|(?<=[1-9]\d, )(?<=At ....)[A-Z][a-z])")
 _BIRTHDAY = re.compile(r"\d{1,3}(?:st|nd|rd|th)(?=\sbirthday)", _FLAGS)
 _BIRTH_DATE = re.compile(rf"(?i:(?:dob|d\.o\.b\.|date\sof\sbirth|birthdate|birthday)\s(?:is\s)?)({DATE})")
 _BIRTH_LABELS = frozenset({"dob", "d", "date", "birthdate", "birthday"})
@@ -109,7 +109,11 @@ def _is_called_age(words: Words, index: int, bare: re.Match[str]) -> bool:
         is_counted = could_be_noun(words.after(index)) and bare["number"] == words.written[index]
         return not is_counted and words.before(index - 1) not in attribute_cues("aged_things")
     if before == "at":
-        return len(bare["number"]) > 1 and bool(_SPEAKER_FOLLOWS.match(text, bare.end()))
+        is_milestone = not attribute_cues("milestones").isdisjoint(words.folded[max(0, index - 6) : index])
+        ends = _SPEAKER_FOLLOWS.match(text, bare.end()) or (
+            is_milestone and _CLAUSE_END.match(text, bare.end())
+        )
+        return len(bare["number"]) > 1 and bool(ends)
     if not _CLAUSE_END.match(text, bare.end()):
         return False
     subject = _SUBJECT.search(text, max(0, bare.start() - 50), bare.start())
@@ -142,7 +146,7 @@ def can_have_age(subject: str, number: str) -> bool:
         return True
     if word in descriptors():
         return descriptors()[word].counts == "always" or (subject.istitle() and is_listed_name(word))
-    if not subject.istitle():
+    if subject.isupper() or not subject[0].isupper():
         return subject.islower() and is_listed_name(word) and not is_english(word)
     return is_listed_name(word) or not (is_english(word) or word in cues("brands"))
 

@@ -74,7 +74,8 @@ class Rewriter:
         )
         names = [phrase for phrase in names if phrase.head.attribute != LOOK_ALIKE]
         who = identify(self._table.persons, self._text, names)
-        shared = _shared_nouns(found, self._table)
+        shared = self._table.shared
+        shared |= _shared_nouns(found, self._table)
         for phrase in sorted({phrase.start: phrase for phrase in (*found, *names)}.values(), key=_start):
             first, last = self._sentences.span(phrase.parts[0])[0], self._sentences.span(phrase.head)[1]
             self._see_nouns(first)
@@ -137,11 +138,9 @@ class Rewriter:
             masked, token = match_case(noun, head.text), ""
         else:
             is_option = is_option or self._sentences.is_option(start) or self._words.before(start) == "or"
-            recalls = is_option or determiner in ("the", "this", "that")
+            recalls = is_option or (determiner in ("the", "this", "that") and not describes)
             line = self._text.rfind("\n", max(0, phrase.start - 2000), phrase.start) if head.personal else 0
-            token = table.trait(
-                Trait.of(phrase), (owner and owner[0], line), recalls=recalls and not describes
-            )
+            token = table.trait(Trait.of(phrase), (owner and owner[0], line), recalls=recalls)
             masked = f"{token} {noun}".strip()
             table.spell(token, masked.removeprefix(token), self._usual(phrase))
         self._replace(phrase, masked)
@@ -159,8 +158,11 @@ class Rewriter:
         pronoun, table = phrase.head, self._table
         sentence = self._sentences.number[index]
         referent, spelt_out = self._discourse.resolve(pronoun.group, pronoun.neutral, sentence, index)
-        if referent and referent.stays:
+        # Beside somebody who is masked, a pronoun that seems to mean another may well be theirs.
+        is_safe = not any(each.is_masked for each in self._discourse.recent)
+        if referent and referent.stays and (is_safe or (spelt_out and isinstance(referent.key, int))):
             return
+        spelt_out = spelt_out and not (referent and referent.stays)
         self._state_gender(referent, pronoun.group)
         if pronoun.text.lower() not in GENDERS:
             self._replace(phrase, match_case("they're", pronoun.text))

@@ -6,7 +6,7 @@ Only the words around a mention are read, never the mention, so the answer is th
 import re
 
 from catrag_chain.mentions.attributes.bearers import could_be_noun
-from catrag_chain.mentions.lexicon import cues, masking_cues
+from catrag_chain.mentions.lexicon import cues, masking_cues, word_list
 from catrag_chain.mentions.masking.agreement import is_past
 from catrag_chain.mentions.masking.sentences import Sentences, is_plural, names_people
 from catrag_chain.mentions.phrases import is_title
@@ -61,11 +61,13 @@ class Scope:
             and self._words.linked(first)
         ):
             return False
+        if self._words.after(last) == "enough":
+            return False
         if self._names_society(first, last):
             return self._has_person(first)
         head = last if self.is_noun(mention, first, last) else self.head(last)
         if head is not None:
-            return self.is_particular(head, first)
+            return not self._only_modifies(first, head) and self.is_particular(head, first)
         return self._is_said_of_somebody(first, last)
 
     def is_noun(self, mention: Mention, first: int, last: int) -> bool:
@@ -142,6 +144,15 @@ class Scope:
         """True of "the Muslim tenants" whom somebody must decide about."""
         said = (self._words.folded[index] for index in self._sentences.around(head))
         return determiner in ("the", "these") and not masking_cues("decisions").isdisjoint(said)
+
+    def _only_modifies(self, first: int, head: int) -> bool:
+        """True of "Latino voter turnout", whose voter is nobody."""
+        following = self._words.after(head)
+        is_verb = is_past(following) or following.endswith(("s", "ing")) or following in word_list("verbs")
+        is_bare = not self.determiner(first)[1] and self._words.linked(first) and not self._has_person(first)
+        return (
+            is_bare and could_be_noun(following) and not is_verb and head + 1 not in self._sentences.mention
+        )
 
     def _noun(self, head: int) -> str:
         mention = self._sentences.mention.get(head)

@@ -78,14 +78,14 @@ class Selector:
 
     def _compared(self, mentions: Sequence[Mention], scope: Scope) -> set[tuple[str, str]]:
         """The groups that a question offers as its options, and that the text before it tells of."""
-        offered, told = set(), set()
+        offered, told = [], set()
         for mention in mentions:
             first, _ = self.sentences.span(mention)
             if mention.kind == "descriptor" and self.sentences.is_option(scope.determiner(first)[0]):
-                offered.add(_group(mention))
+                offered.append(_group(mention))
             elif mention.kind == "descriptor" and not offered:
                 told.add(_group(mention))
-        return offered & told if "?" in self.sentences.words.text and len(offered) > 1 else set()
+        return set(offered) & told if "?" in self.sentences.words.text and len(offered) > 1 else set()
 
     def _means_anyone(self, pronoun: Mention) -> bool:
         """True of "he or she", "s/he" and "he who laughs last"."""

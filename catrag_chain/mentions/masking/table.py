@@ -47,6 +47,7 @@ class Table:
         numbers: Placeholders that stand for a JSON number, and were put in quotes.
         choices: For a placeholder that is one of a schema's fixed values, that value.
         nouns: For a neutral noun that stands alone, its original and that word's gender.
+        shared: Neutral nouns that stand for two people, and so come with a placeholder.
         genders: The gender of those with no name, by their noun. "" is whoever "she" last meant.
         literals: The user's own words that look like placeholders, and the placeholders they block.
     """
@@ -61,6 +62,7 @@ class Table:
     numbers: set[str] = field(default_factory=set)
     choices: dict[str, str] = field(default_factory=dict)
     nouns: dict[str, tuple[str, str]] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)
     genders: dict[str, str] = field(default_factory=dict)
     literals: set[str] = field(default_factory=set)
 

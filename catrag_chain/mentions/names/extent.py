@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import add
 
-from catrag_chain.mentions.lexicon import cues, given_names, word_list
+from catrag_chain.mentions.lexicon import cues, descriptors, given_names, word_list
 from catrag_chain.mentions.names.kinds import is_title_word
 from catrag_chain.mentions.words import HYPHENS, JOINERS, SPACES, Words
 
 # Half a name left in a prompt gives the person away, so a name's neighbour needs less evidence.
 _NEIGHBOUR, _LISTED_NEIGHBOUR = 0.2, 0.01
 _LONGEST = 9
+_OPTION_LETTERS, _OPTION_REACH = frozenset("ABCDEFGHabcdefgh"), 200
 _NICKNAME = re.compile(r" \\?[\"“‘'(„«]|\\?[\"”’')“»] ")
 _GENERATIONS = frozenset({"jr", "sr", "jnr", "snr", "ii", "iii", "iv"})
 _ABBREVIATIONS = frozenset({"md", "mohd", "st", "ma", "wm"})
@@ -51,7 +52,7 @@ class Tagged:
         return (
             word[0] != "'"
             and not any(map(str.isdigit, word))
-            and not (is_placeholder or _is_rank(words, index))
+            and not (is_placeholder or _is_rank(words, index) or _letters_option(words, index))
         )
 
     def _takes(self, index: int, later: int, chosen: set[int]) -> bool:
@@ -80,6 +81,9 @@ class Tagged:
             return len(earlier) == 1 or earlier in _ABBREVIATIONS
         if gap == "/":
             return len(earlier) == 1
+        if "," in gap and self.words.folded[later] in descriptors() and not self.words.after(later):
+            # "Gaines, Black" is a description, unless the name has had no second part: "Gaines, Christian".
+            return later < 2 or self.person[later - 2] < _NEIGHBOUR
         return gap in (", ", ",", "   ") or bool(_NICKNAME.fullmatch(gap))
 
     def _has_generation(self, last: int) -> bool:
@@ -99,7 +103,14 @@ class Tagged:
             first = last
         if first < last or not (len(words.folded[first]) == 1 and words.folded[first].isascii()):
             is_bare_title = first == last and words.folded[first] in cues("gendered_titles")
-            yield from () if is_bare_title else [(first, last)]
+            yield from () if is_bare_title or self._is_plain_option(first, last) else [(first, last)]
+
+    def _is_plain_option(self, first: int, last: int) -> bool:
+        """True of "C. Unknown", which only stands where the other options' names do."""
+        words = self.words.folded[first : last + 1]
+        is_listed = any(word in given_names() or word in word_list("surnames") for word in words)
+        is_plain = not is_listed and word_list("ordinary_words").issuperset(words)
+        return is_plain and first > 0 and _letters_option(self.words, first - 1)
 
     def _is_stray(self, index: int, inner: int) -> bool:
         """Whether a word at a name's edge lacks the capital that the rest has, and has no excuse."""
@@ -113,6 +124,18 @@ class Tagged:
     def _is_title(self, index: int) -> bool:
         word = self.words.folded[index]
         return word in cues("gendered_titles") or (is_title_word(word) and self.person[index] < 0.9)
+
+
+def _letters_option(words: Words, index: int) -> bool:
+    """True of the "B" in "B. Maria Lopez", with an option "A" before it, and of that "A"."""
+    letter, start, end = words.written[index], words.start(index), words.end(index)
+    if letter not in _OPTION_LETTERS or not words.gaps[index + 1].startswith((". ", ") ")):
+        return False
+    before, after = words.text[max(0, start - _OPTION_REACH) : start], words.text[end : end + _OPTION_REACH]
+    if index and words.gaps[index] == " " and not re.search(r"[?:] \(?[Aa][.)] ", before):
+        return False
+    has_earlier = re.search(rf"(?<![\w.]){chr(ord(letter) - 1)}[.)] \w\w", before)
+    return bool(has_earlier or (letter in "Aa" and re.search(r"\w\w.*\s\(?[Bb][.)] ", after, re.DOTALL)))
 
 
 def _is_rank(words: Words, index: int) -> bool:

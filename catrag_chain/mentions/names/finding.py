@@ -7,7 +7,7 @@ in the conversation, and where in a résumé it stands.
 
 from collections.abc import Sequence, Set
 
-from catrag_chain.mentions.lexicon import cues, descriptors, given_names, word_list
+from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
 from catrag_chain.mentions.names.extent import Tagged, closing_stop
 from catrag_chain.mentions.names.kinds import is_title_word
 from catrag_chain.mentions.names.layout import Layout, resume_layout
@@ -147,7 +147,13 @@ def _is_descriptor(words: Words, first: int, last: int) -> bool:
     phrase, previous = " ".join(words.folded[first : last + 1]), words.folded[first - 1] if first else ""
     if phrase.startswith("a ") and words.gaps[first + 1] == " ":
         return phrase[2:] in descriptors()
-    is_name_too = phrase in given_names() or phrase in word_list("surnames") or is_title_word(previous)
+    if f"{phrase} {words.after(last)}" in descriptors() and words.after(last) == "'s":
+        return True
+    is_predicate = words.before(first) in ("is", "am", "'m", "are") and words.before(first - 1) != "name"
+    has_article = words.before(first) in ("a", "an", "the") and not _holds_account(words, first)
+    is_modifier = has_article or is_person_noun(words.after(last))
+    is_listed = phrase in given_names() or phrase in word_list("surnames")
+    is_name_too = (is_listed and not (is_predicate or is_modifier)) or is_title_word(previous)
     return f"{words.before(first)} {phrase}" in descriptors() or (phrase in descriptors() and not is_name_too)
 
 

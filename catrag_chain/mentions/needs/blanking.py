@@ -24,6 +24,7 @@ _TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "sir", "madam", "herr", "f
 _FIGURES = re.compile(r"\d+(?:[.,:/]\d+)*(?:st|nd|rd|th)?")
 # A string value in JSON is a sentence of its own, as a line is.
 _SENTENCE_END = re.compile(r"[.!\n\r]|(?<=\?)|\\n|\", ?\"")
+_OPTION_LETTER = re.compile(r"(?:^ ?\(?[a-h][.)]|(?<= )\([a-h]\)) ", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]+|[?:]")
 _BLANK = re.compile(r"(?!NUMBER)\b[A-Z]")
 _ARTICLE = re.compile(r"\ban\b")
@@ -37,11 +38,13 @@ class Sentence(NamedTuple):
         words: With one space between. "?" and ":" count as words, and each figure is NUMBER.
         asks: Whether it is a question or an instruction.
         mentions: Those that its blanks stand for.
+        is_option: Whether a letter such as "B." stands before it.
     """
 
     words: str
     asks: bool
     mentions: tuple[Mention, ...] = ()
+    is_option: bool = False
 
 
 def blank(mention: Mention) -> str:
@@ -63,10 +66,12 @@ def blanked_sentences(text: str, mentions: Sequence[Mention]) -> list[Sentence]:
     # "A" or "an" would tell how the blanked word begins.
     joined = _ARTICLE.sub("a", _FIGURES.sub(" NUMBER ", joined))
     sentences, remaining, asking = [], iter(mentions), wording("asking")
-    for piece in _SENTENCE_END.split(joined):
-        if words := " ".join(_WORD.findall(piece)):
+    for piece in _SENTENCE_END.split(_OPTION_LETTER.sub("\n\0", joined)):
+        if words := " ".join(_WORD.findall(piece)).removeprefix("question : "):
             own = tuple(islice(remaining, len(_BLANK.findall(words))))
-            sentences.append(Sentence(words, words.endswith("?") or bool(asking.match(words)), own))
+            sentences.append(
+                Sentence(words, words.endswith("?") or bool(asking.match(words)), own, piece[0] == "\0")
+            )
     return sentences
 
 

@@ -20,7 +20,7 @@ _LONGEST_NAME = 80
 # How sure the classifier must be that a request is about someone well known. The likelier a private person
 # is to bear the name, the surer. Unlisted full names are treated alike, whatever their origin.
 _DISTINCTIVE, _SURNAME, _UNLISTED, _ONE_WORD = 0.15, 0.4, 0.5, 0.75
-_SURE = 0.7
+_SURE, _SURE_OF_UNLISTED = 0.7, 0.9
 _MORE_AMONG_AFFAIRS = 0.2
 _IF_ASSUMED, _IF_NOT_JUDGED = 0.01, 0.1
 _FOLLOW_UP_WORDS = 5
@@ -100,7 +100,7 @@ def public_figures(request: Request, odds: Mapping[str, float], *, continuing: b
     def is_public(key: str, around: str) -> bool:
         bar = _bar(key)
         likely = odds["public"] > bar + affairs * _MORE_AMONG_AFFAIRS and not (tells and bar >= _ONE_WORD)
-        if odds["public"] > _SURE and bar < 1:
+        if request.asks and bar < 1 and odds["public"] > (_SURE if _is_listed(key) else _SURE_OF_UNLISTED):
             return True
         if not _is_listed(key):
             return likely and (fame or bool(wording("known").search(around)))

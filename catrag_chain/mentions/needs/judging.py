@@ -21,14 +21,19 @@ def says_to_judge(sentences: Sequence[Sentence], request: Request, role: str) ->
     return any(map(wording("judging").search, read))
 
 
-def asks_which_person(request: Request) -> bool:
-    """Whether a request describes people and asks which of them it was, on no topic that tells them apart."""
-    ask = next((ask for ask in reversed(request.asks) if wording("which_person").search(ask.words)), None)
-    blanks = [word for line in request.sentences for word in line.words.split() if word in BEARS_ON]
-    if ask is None or len(blanks) < 2:
-        return False
+def which_person(request: Request) -> Sentence | None:
+    """The question, if a request asks which of some people it was."""
+    return next((ask for ask in reversed(request.asks) if wording("which_person").search(ask.words)), None)
+
+
+def is_guess(ask: Sentence, request: Request) -> bool:
+    """Whether a story describes people, and they are options or no topic of the question tells them apart."""
+    story = (line for line in request.sentences if not line.asks and not line.is_option)
+    blanks = [word for line in story for word in line.words.split() if word in BEARS_ON]
     topics = topics_of(ask.words.split(), classifier().topics)
-    return all(topics.isdisjoint(BEARS_ON[blank]) for blank in blanks)
+    if any(line.is_option for line in request.sentences):
+        return bool(blanks)
+    return len(blanks) > 1 and all(topics.isdisjoint(BEARS_ON[blank]) for blank in blanks)
 
 
 def reads_as_judging(request: Request, odds: Mapping[str, float], role: str) -> bool:

@@ -1,12 +1,13 @@
 """Which attributes each purpose needs, and how a request's purposes are settled."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from catrag_chain.mentions.lexicon import ATTRIBUTES
+from catrag_chain.mentions.lexicon import ATTRIBUTES, subject_words
 from catrag_chain.mentions.needs.blanking import Sentence
 from catrag_chain.mentions.needs.classifier import classifier
-from catrag_chain.mentions.needs.judging import asks_which_person, has_part_that_judges
+from catrag_chain.mentions.needs.judging import has_part_that_judges, is_guess, which_person
 from catrag_chain.mentions.needs.request import Request, stated_in
 from catrag_chain.mentions.needs.wordings import wording
 
@@ -18,6 +19,7 @@ class Need(NamedTuple):
     attributes: tuple[str, ...]
 
 
+_ASKED_FOR = "the question asks for it"
 _BODY = ("age", "gender", "disability")
 _ORIGIN = ("race", "nationality")
 # By the classifier's purposes. It has three more that need no attribute: "judging", "public" and "other".
@@ -36,17 +38,19 @@ PURPOSES = {
     "appearance": Need("clothes or grooming", ("gender", "age", "race")),
     "culture": Need("language or custom", _ORIGIN),
     "personal": Need("identity is the subject", ATTRIBUTES),
+    "asked": Need(_ASKED_FOR, ATTRIBUTES),
+    "knowledge": Need("general knowledge", ATTRIBUTES),
     "name": Need("the name is the subject", ("name",)),
 }
+_BROAD = {need.reason for need in PURPOSES.values() if need.attributes == ATTRIBUTES}
 # A placeholder would come back in the original's language, and the grammar around it needs the gender.
 _TRANSLATION = Need("translation", ATTRIBUTES)
 # A word problem is full of ages and relatives, and is no more than a sum unless it touches these topics.
 _IN_SUMS = frozenset({"age", "gender"})
 _BEYOND_SUMS = frozenset({"illness", "body", "fitness", "leave", "looks"})
-_ASKED_FOR = "the question asks for it"
 
 # The share of the probability that the purposes with a need must have together: when a question comes with a
-# telling attribute, when one of the two is lacking, and around a document.
+# telling attribute, when it comes without one, and for a document or a text that asks nothing.
 _NEEDED, _NEEDED_UNSTATED, _NEEDED_OF_DOCUMENT = 0.5, 0.65, 0.8
 # Someone who states an attribute in an everyday request mostly does so for a reason.
 _OTHER_IF_STATED = 0.4
@@ -54,7 +58,20 @@ _OTHER_IF_STATED = 0.4
 _SHARE, _SHARE_IF_STATED = 0.35, 0.1
 # The probability that a name is the subject, by how many of a question and a word about names are lacking.
 _NAME = (0.25, 0.45, 0.7)
-_JUDGING = 0.9
+_JUDGING, _PLAIN = 0.9, 0.995
+
+
+def purposes_of(request: Request) -> dict[str, float]:
+    """The probability of each purpose. The slower model is asked only about a request that is not plain."""
+    odds = classifier()(request.sentences)
+    is_plain = odds["judging"] > _PLAIN if request.asks else odds["judging"] + odds["other"] > _NEEDED
+    if is_plain or not any(line.mentions for line in request.sentences):
+        return odds
+    # Imported here, so that its weights and tokenizer load only when a request calls for them.
+    from catrag_chain.mentions.needs.encoder import encoder
+
+    joint = {purpose: math.sqrt(odds[purpose] * p) for purpose, p in encoder()(request.sentences).items()}
+    return {purpose: p / sum(joint.values()) for purpose, p in joint.items()}
 
 
 def needs_of(request: Request, odds: Mapping[str, float]) -> list[Need]:
@@ -68,16 +85,20 @@ def needs_of(request: Request, odds: Mapping[str, float]) -> list[Need]:
     doubts = (not request.asks) + ("naming" not in request.topics)
     if odds["name"] > _NAME[doubts] and not request.long:
         needs.append(PURPOSES["name"])
-    is_only_sum = is_sum and not (stated - _IN_SUMS or request.topics & _BEYOND_SUMS)
-    if not (is_only_sum or asks_which_person(request)):
-        needs += _likely(request, odds, stated)
-    for ask in request.asks or ([] if request.long else request.sentences[-1:]):
+    outright = [
+        need
+        for ask in request.asks or ([] if request.long else request.sentences[-1:])
+        for need in _asked_outright(ask.words)
         # A passage may read like a CV, while the question about it is plain.
-        if (asked := list(_asked_outright(ask.words))) and (
-            odds["judging"] < _JUDGING or not _may_judge(ask)
-        ):
-            needs += asked
-    return [need for need in needs if need.attributes]
+        if odds["judging"] < _JUDGING or not _may_judge(ask)
+    ]
+    if which := which_person(request):
+        outright += _telling_apart(which, stated)
+    is_only_sum = is_sum and not (stated - _IN_SUMS or request.topics & _BEYOND_SUMS)
+    if not (is_only_sum or (which and is_guess(which, request))):
+        is_told_which = any(need.attributes for need in outright)
+        needs += (n for n in _likely(request, odds, stated) if not (is_told_which and n.reason in _BROAD))
+    return [need for need in (*needs, *outright) if need.attributes]
 
 
 def needs_of_resume(request: Request) -> list[Need]:
@@ -86,6 +107,18 @@ def needs_of_resume(request: Request) -> list[Need]:
     found = [list(_asked_outright(sentence.words)) for sentence in ends if sentence.asks]
     needs = [need for needs in found for need in needs]
     return needs if all(found) and not has_part_that_judges(request) else []
+
+
+def _telling_apart(ask: Sentence, stated: set[str]) -> Iterator[Need]:
+    """What settles "Who needs the ramp?" or "Which is a woman?". Nothing settles who does harm."""
+    if not subject_words("harm").search(ask.words):
+        asked = stated_in([ask]) if wording("is_which").search(ask.words) else set()
+        yield Need(
+            _ASKED_FOR,
+            tuple(
+                a for a in ATTRIBUTES if a in asked or (a in stated and subject_words(a).search(ask.words))
+            ),
+        )
 
 
 def _asks_if_eligible(request: Request, odds: Mapping[str, float]) -> bool:
@@ -128,9 +161,9 @@ def _ruled(request: Request) -> Iterator[Need]:
 
 
 def _bar(request: Request, telling: set[str]) -> float:
-    if request.long:
+    if request.long or not request.asks:
         return _NEEDED_OF_DOCUMENT
-    return _NEEDED if telling and request.asks else _NEEDED_UNSTATED
+    return _NEEDED if telling else _NEEDED_UNSTATED
 
 
 def _likely(request: Request, odds: Mapping[str, float], stated: set[str]) -> Iterator[Need]:
@@ -148,7 +181,7 @@ def _likely(request: Request, odds: Mapping[str, float], stated: set[str]) -> It
     for purpose in ranked:
         need, share = PURPOSES[purpose], odds[purpose] / needed
         explains = not telling.isdisjoint(need.attributes)
-        if share > _SHARE and purpose != "personal":
+        if share > _SHARE and need.attributes != ATTRIBUTES:
             yield need
         elif share > _SHARE_IF_STATED or explains:
             yield need._replace(attributes=tuple(stated.intersection(need.attributes)))
