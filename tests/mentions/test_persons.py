@@ -200,6 +200,19 @@ def test_a_public_figure_stays_and_a_namesake_does_not():
     )
 
 
+def test_a_public_figure_whom_the_model_brought_up_stays():
+    def last_turns(first):
+        turns = [
+            Message("user", first),
+            Message("assistant", "Marie Curie."),
+            Message("user", "When did she start?"),
+        ]
+        return AUTO.mask_turns(turns).texts[1:]
+
+    assert last_turns("Who discovered radium?") == ("Marie Curie.", "When did she start?")
+    assert last_turns("Which applicant should we hire, Marie Curie or Tom Hill?")[0] == "Person_1."
+
+
 def test_kept_words_and_verbatim_stretches_are_not_masked():
     masked = Masker(keep=["Ada Okafor", "deaf"]).mask(
         [f"Ada Okafor told {mark('Tom Hill')} that Maria is deaf."]
@@ -214,15 +227,15 @@ def test_a_text_cannot_mark_itself_verbatim():
 
 
 def test_a_continued_conversation_is_masked_as_it_would_be_afresh_and_only_once(monkeypatch):
-    from catrag_chain.mentions.masking import masker
+    from catrag_chain.mentions.masking import masked
 
     turns = [
         Message("user", f"{name} asked for form {n}. She waits.") for n, name in enumerate(["Ana", "Mei"] * 4)
     ]
     afresh = Masker(keep=["unused"]).mask_turns(turns).texts
     AUTO.mask_turns(turns[:-1])
-    read, scan = [], masker.remembered_scan
-    monkeypatch.setattr(masker, "remembered_scan", lambda text, known: read.append(text) or scan(text, known))
+    read, scan = [], masked.remembered_scan
+    monkeypatch.setattr(masked, "remembered_scan", lambda text, known: read.append(text) or scan(text, known))
     assert AUTO.mask_turns(turns).texts == afresh
     assert set(read) == {turns[-1].text}
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
 from catrag_chain.mentions.grammar import article, article_before, match_case
@@ -14,6 +13,7 @@ from catrag_chain.mentions.masking.naming import NAME_PARTS, identify, with_spou
 from catrag_chain.mentions.masking.placeholders import LOOK_ALIKE
 from catrag_chain.mentions.masking.quoting import Edit, Source
 from catrag_chain.mentions.masking.scope import Scope
+from catrag_chain.mentions.masking.selecting import Policy
 from catrag_chain.mentions.masking.sentences import REACH, Sentences, is_plural, names_people
 from catrag_chain.mentions.masking.table import Table, Trait
 from catrag_chain.mentions.phrases import Phrase, is_title, phrases
@@ -31,18 +31,6 @@ _GENERATIONS = {
 _JSON_VALUE = re.compile(r'"\s{0,2}:\s{0,2}\Z')
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the rewriting of every text of a request shares.
-
-    Attributes:
-        splits_names: A tool or a schema asks for first and last names apart.
-    """
-
-    hides_age: bool
-    splits_names: bool
-
-
 class Rewriter:
     """Reads one text from left to right, and gives placeholders from a table.
 
@@ -50,9 +38,9 @@ class Rewriter:
         hidden: How many mentions of each attribute were replaced.
     """
 
-    def __init__(self, sentences: Sentences, foreign: Cover, table: Table, options: Options) -> None:
+    def __init__(self, sentences: Sentences, foreign: Cover, table: Table, policy: Policy) -> None:
         self._sentences, self._words, self._text = sentences, sentences.words, sentences.words.text
-        self._foreign, self._table, self._options = foreign, table, options
+        self._foreign, self._table, self._policy = foreign, table, policy
         self._scope = Scope(sentences)
         self._discourse = Discourse(table.recent, self._gender_of)
         self._edits: dict[int, tuple[int, Edit]] = {}
@@ -104,7 +92,7 @@ class Rewriter:
         name = table.persons.all[person].name
         if head.group in HANDLE_GROUPS or head.group in NAME_PARTS:
             token = table.part(person, head.group, head.unescaped or head.text)
-        elif self._options.splits_names and name and name.is_full:
+        elif self._policy.splits_names and name and name.is_full:
             token = " ".join(table.part(person, part, name.part(part)) for part in ("first", "last"))
         else:
             token = table.mention(person)
@@ -118,7 +106,7 @@ class Rewriter:
             head, first, last
         )
         noun, noun_at = ("person", last) if is_noun else (head.neutral, noun_at)
-        if self._options.hides_age and (
+        if "age" in self._policy.hidden and (
             generation := _GENERATIONS.get(noun) or _GENERATIONS.get(fold(head.text))
         ):
             noun, is_shared = generation, True

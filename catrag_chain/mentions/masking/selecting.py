@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from catrag_chain.core.values import Kept
 from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
 from catrag_chain.mentions.detect import revealing
 from catrag_chain.mentions.masking.scope import Scope
 from catrag_chain.mentions.masking.sentences import Sentences
+from catrag_chain.mentions.masking.terms import Terms
 from catrag_chain.mentions.needs import Needs
 from catrag_chain.mentions.spans import Cover
 from catrag_chain.mentions.words import Mention
@@ -18,16 +19,32 @@ TOPIC = "not about a particular person"
 
 
 @dataclass(frozen=True)
+class Policy:
+    """What is hidden in every text of one request.
+
+    Attributes:
+        hidden: The attributes to hide, and "name" if names are.
+        insists: A user's text in a language that is not covered is refused.
+        splits_names: A tool or a schema asks for first and last names apart.
+    """
+
+    hidden: tuple[str, ...]
+    terms: Terms
+    keep: Terms
+    insists: bool
+    needs: Needs = field(default_factory=Needs)
+    splits_names: bool = False
+
+
+@dataclass(frozen=True)
 class Selector:
     """Decides for the mentions of one text.
 
     Attributes:
-        protect: The attributes to hide, and "name" if names are.
         spared: What the user asked to keep, by the reason to give.
     """
 
-    protect: Sequence[str]
-    needs: Needs
+    policy: Policy
     sentences: Sentences
     foreign: Cover
     spared: dict[str, Cover]
@@ -35,13 +52,13 @@ class Selector:
     def select(self, mentions: Iterable[Mention], kept: dict[Kept, None]) -> Iterator[Mention]:
         """The mentions to hide. The others are added to `kept`."""
         scope, figure = Scope(self.sentences), (-1, "")
-        mentions = list(revealing(mentions, self.protect))
+        mentions = list(revealing(mentions, self.policy.hidden))
         compared = self._compared(mentions, scope)
         for mention in mentions:
             left, reason = self.unspared(mention)
             sentence = self.sentences.number[self.sentences.span(mention)[0]]
             is_compared = _group(mention) in compared
-            reason = reason or self.needs.reason(mention)
+            reason = reason or self.policy.needs.reason(mention)
             if mention.kind == "name" and mention.group not in HANDLE_GROUPS:
                 figure = (sentence, reason) if reason == "public figure" else (-1, "")
             elif mention.kind == "pronoun":

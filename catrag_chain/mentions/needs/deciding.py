@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from catrag_chain.mentions.needs.blanking import blanked_sentences
-from catrag_chain.mentions.needs.figures import attributes_of, is_among, key_of, public_figures
+from catrag_chain.mentions.needs.figures import attributes_of, is_among, is_famous, key_of, public_figures
 from catrag_chain.mentions.needs.judging import has_part_that_judges, reads_as_judging, says_to_judge
 from catrag_chain.mentions.needs.purposes import Need, needs_of, needs_of_resume, purposes_of
 from catrag_chain.mentions.needs.request import Request, read_request
@@ -66,6 +66,11 @@ class Needs:
             return Needs(judge="user")
         needed = self._with(needs)._with_figures(figures, attributes_of(figures, request))
         return needed if options <= self.options else replace(needed, options=_bounded(self.options, options))
+
+    def after_reply(self, introduced: Sequence[Mention]) -> "Needs":
+        """The needs once a reply has brought in some mentions. "When did she die?" follows "Marie Curie"."""
+        figures = set() if self.judge else set(filter(is_famous, map(key_of, introduced)))
+        return self._with_figures(figures, set())
 
     def reason(self, mention: Mention) -> str:
         """Why a mention stays unmasked, as a fixed phrase, or "" if it is not needed."""

@@ -56,6 +56,11 @@ def _bar(key: str) -> float:
     return 1.0 if is_given or is_surname else _ONE_WORD
 
 
+def is_famous(key: str) -> bool:
+    """Whether a name is listed, and few others are likely to bear it."""
+    return _bar(key) == _DISTINCTIVE
+
+
 class _Name(NamedTuple):
     """A name's key as found and in full, and the words around it with the name itself as THIS."""
 

@@ -64,7 +64,9 @@ _JUDGING, _PLAIN = 0.9, 0.995
 def purposes_of(request: Request) -> dict[str, float]:
     """The probability of each purpose. The slower model is asked only about a request that is not plain."""
     odds = classifier()(request.sentences)
-    is_plain = odds["judging"] > _PLAIN if request.asks else odds["judging"] + odds["other"] > _NEEDED
+    is_plain = (
+        odds["judging"] > _PLAIN if request.asks else sum(map(odds.__getitem__, PURPOSES)) < _NEEDED_UNSTATED
+    )
     if is_plain or not any(line.mentions for line in request.sentences):
         return odds
     # Imported here, so that its weights and tokenizer load only when a request calls for them.
