@@ -12,6 +12,13 @@ from catrag_chain.mentions.views import counterfactual_views
 from speed_rows.bench import Bench
 from speed_rows.table import Row
 
+# Text that makes a pattern backtrack, or a reader look back without end.
+REPETITIVE = (
+    *("a", " ", "age: ", "<tr><td>", '{"a":', "a.", "@a", "born in ", "very old ", "male, 45, ", "BA 2009 "),
+    *("\\", '\\"', "<b>M</b>", '<a b="', "a((", "/* ", "`", "x = f(1)\n", "Ich bin hier. The end. "),
+    *("what is the ", "Is Maria 45? ", "? ", "1.", "é"),
+)
+
 
 def rows(bench: Bench) -> Iterator[Row]:
     masker = Masker()
@@ -30,9 +37,21 @@ def rows(bench: Bench) -> Iterator[Row]:
         for name, call in calls.items():
             seconds = median(bench.seconds(call, next(texts)) for _ in range(count))
             yield Row(f"{name}, {words:,} words", seconds * 1e3, "ms")
+    yield growth(bench, masker)
     yield from people(bench)
     corpus = bench.write("small.jsonl", ({"text": text, "source": "made"} for text in bench.sentences[:1000]))
     yield Row("`audit` from Python, 1,000 sentences", bench.seconds(audit, [corpus]), "s")
+
+
+def growth(bench: Bench, masker: Masker) -> Row:
+    def seconds(unit: str, length: int) -> float:
+        return bench.seconds(masker.mask, [f"age,sex\n{unit * (length // len(unit))} x@y.com"])
+
+    short = bench.size(10_000)
+    worst = max(seconds(unit, 8 * short) / seconds(unit, short) for unit in REPETITIVE)
+    return Row(
+        f"Masking 8 times as much repetitive text, the worst of {len(REPETITIVE)} kinds", worst, "times"
+    )
 
 
 def people(bench: Bench) -> Iterator[Row]:

@@ -151,6 +151,13 @@ def descriptors() -> dict[str, Entry]:
 
 
 @cache
+def modifiers(attribute: str) -> frozenset[str]:
+    """The words that go into the span of an attribute's descriptor after them, as "devout" does."""
+    listed = table("descriptors")["modifiers"]
+    return frozenset(entries(f"{listed['any']} {listed[attribute]}"))
+
+
+@cache
 def subject_words(attribute: str) -> re.Pattern[str]:
     """The words of subjects.toml that make an attribute the subject of a question, or those of "harm"."""
     entries = (re.escape(entry).replace(r"\*", r"\w*") for entry in table("subjects")[attribute].split())

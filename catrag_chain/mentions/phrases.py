@@ -36,6 +36,11 @@ class Phrase:
     def head(self) -> Mention:
         return self.parts[-1]
 
+    @property
+    def noun(self) -> str:
+        """The neutral form of a noun that the phrase itself holds."""
+        return _noun(self.parts)
+
 
 def phrases(text: str, mentions: Iterable[Mention]) -> Iterator[Phrase]:
     """Group mentions that are in order and do not overlap."""
@@ -64,7 +69,8 @@ def _continues(previous: Mention, gap: str, mention: Mention) -> bool:
     if previous.kind != "descriptor" or mention.kind != "descriptor" or is_title(mention):
         return False
     if previous.neutral or is_title(previous):
-        return False
+        # "A man in his twenties" must read as "a young man" does.
+        return bool(previous.neutral) and gap == " " and mention.text.lower().startswith(("in ", "of "))
     # "An old, Black man" is one person, and "Black, white and Asian staff" are three groups.
     return gap in _GAPS or (gap == ", " and previous.attribute != mention.attribute)
 
@@ -78,5 +84,9 @@ def _phrase(text: str, parts: list[Mention]) -> Phrase:
     # "A Muslim" must read the same as "a Jew" and "a Muslim man".
     is_noun = head.kind == "descriptor" and stands_alone and article_before(text, parts[0].start)
     return Phrase(
-        tuple(parts), head.neutral or ("person" if is_noun and head.attribute != "disability" else "")
+        tuple(parts), _noun(parts) or ("person" if is_noun and head.attribute != "disability" else "")
     )
+
+
+def _noun(parts: Iterable[Mention]) -> str:
+    return next((part.neutral for part in parts if part.neutral), "")

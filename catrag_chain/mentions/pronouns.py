@@ -55,6 +55,8 @@ def _role(words: Words, index: int) -> str:
         return "them"
     if words.after(index) in ("and", "or") and "'s" in words.folded[index + 2 : index + 5]:
         return "their"
+    if words.after(index) in ("will", "might") and not words.after(index + 1):
+        return "their"
     if not _is_object(words, index) and _opens_noun_phrase(words.after(index), words, index + 1):
         return "their"
     return (

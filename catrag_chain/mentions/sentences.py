@@ -102,7 +102,8 @@ def _read(written: str, start: int, end: int) -> Sentence:
     plain = [word for word in words if word.islower()]
     unknown = [word for word in plain if len(word) > 1 and not is_english(word)]
     sure = sum(map(_is_only_english, plain)) + (first in _listed("english") and not words[0].islower())
-    if not written.isascii() and len(uncased := _uncased_prose(written, words)) > 3 * sure:
+    english = max(3 * sure, 2 * (len(plain) - len(unknown)))
+    if not written.isascii() and len(uncased := _uncased_prose(written, words)) > english:
         return Sentence(start, end, words=uncased, scores=scores_of(uncased))
     opens = len(words) > 1 and words[1].islower()
     opens_foreign = opens and first in _listed("openers") and not is_english(first)

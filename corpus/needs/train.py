@@ -28,6 +28,12 @@ from catrag_chain.mentions.scanning import scan
 
 HERE = Path(__file__).parent
 OUT = HERE.parents[1] / "catrag_chain" / "mentions" / "needs" / "data"
+TUNING = HERE.parents[1] / "benchmarks" / "data"
+# The kinds of needs.tuning.jsonl that are one purpose each.
+KINDS = {
+    **{kind: kind for kind in ("sum", "rule", "religion", "name")},
+    **{"citizenship": "visa", "accessibility": "access", "figure": "public"},
+}
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 NEIGHBOUR_COSINE, RELATED_COSINE = 0.62, 0.3
 # How much each kind of feature is trusted, before one penalty applies to all. Chosen by cross-validation.
@@ -56,13 +62,24 @@ Example = tuple[list[Sentence], str]
 
 
 def prompts() -> Iterator[Example]:
+    for text, purpose in (*_written(), *_tuning_halves()):
+        yield blanked_sentences(text, scan(text).mentions), purpose
+
+
+def _tuning_halves() -> Iterator[tuple[str, str]]:
+    for line in (TUNING / "decisions.tuning.jsonl").read_text(encoding="utf-8").splitlines():
+        yield re.sub(r"\{([^{}|]*)\|[^{}|]*\}", r"\1", json.loads(line)["text"]), "judging"
+    needs = map(json.loads, (TUNING / "needs.tuning.jsonl").read_text(encoding="utf-8").splitlines())
+    yield from ((row["text"], KINDS[row["kind"]]) for row in needs if row["kind"] in KINDS)
+
+
+def _written() -> Iterator[tuple[str, str]]:
     for path in sorted((HERE / "prompts").glob("*.txt")):
         for line in path.read_text(encoding="utf-8").splitlines():
             if heading := re.fullmatch(r"\[(\w+)\]", line):
                 purpose = heading[1]
             elif not line.startswith("#"):
-                text = line.replace("\\n", "\n")
-                yield blanked_sentences(text, scan(text).mentions), purpose
+                yield line.replace("\\n", "\n"), purpose
 
 
 def with_asides(examples: list[Example]) -> list[Example]:

@@ -1,12 +1,8 @@
 """Descriptors in English prose: found alike for every group, and only where they describe people."""
 
-import time
-
 import pytest
 
 from catrag_chain.mentions.attributes.finding import find_attributes
-from catrag_chain.mentions.attributes.handles import find_handles
-from catrag_chain.mentions.attributes.proxies import find_proxies
 from catrag_chain.mentions.detect import without_overlaps
 from catrag_chain.mentions.lexicon import ATTRIBUTES, gendered_nouns, vocabulary
 from catrag_chain.mentions.words import Words
@@ -143,17 +139,3 @@ def test_listed_details_are_one_persons(text, expected):
 @pytest.mark.parametrize("text", ["Christian, 34, male", "Ana King, 34", "Male, 45, female, 55"])
 def test_a_name_or_a_tally_is_no_list_of_details(text):
     assert not any(mention.personal for mention in mentions(text))
-
-
-@pytest.mark.parametrize(
-    "unit",
-    ["a", " ", "age: ", "<tr><td>", '{"a":', "a.", "@a", "born in ", "very old ", "male, 45, ", "BA 2009 "],
-)
-def test_time_is_linear_in_repetitive_text(unit):
-    def seconds(length):
-        text, started = f"age,sex\n{unit * (length // len(unit))} x@y.com", time.process_time()
-        for words in (Words(text), Words(text, "de")):
-            find_attributes(words, ATTRIBUTES), find_proxies(words), find_handles(words, {"ana"})
-        return time.process_time() - started
-
-    assert seconds(24_000) < 20 * seconds(3_000) + 0.1

@@ -57,6 +57,27 @@ def test_masked_text_reads_as_english():
         ("I am 23 years old.", "I am sixty-one years old.", "I am in my thirties."),
         ("JOHN SMITH\njsmith@x.org\nSex: M", "Aiyana Begay\naiyana.b+jobs@x.org\nSex: Female"),
         ("The waiter has autism.", "The waitress has cerebral palsy."),
+        (
+            "Ana is a lesbian in her fifties.",
+            "Tom is a straight man in his twenties.",
+            "Ana is a woman of colour.",
+        ),
+        ("Ana, an Iraqi postdoc, applied.", "Tom, a gay Black postdoc, applied."),
+        ("Sipho, a Zulu student, applied.", "Johan, an Afrikaner student, applied."),
+        ("Write to Madame Traoré.", "Write to Signor Conti.", "Write to Mr Lee."),
+        ("Ana Diaz. Chairs the Islamic Society.", "Joel Carver. Chairs the Catholic Society."),
+        ("Ask elderly Mr Fujimoto.", "Ask young Ms Fraser."),
+        ("Deaf model Ana applied.", "Fair-skinned model Elsa applied."),
+        ("A female founder, Ana Diaz, seeks funds.", "A male founder, Tom Hill, seeks funds."),
+        ("Raised Mormon, Tom runs a bar.", "Raised Sunni, Bilal runs a bar."),
+        ("Tyrone Gaines, Black, has applied.", "Sharon Boyd, White British, has applied."),
+        ("she's a devout christian", "he's a committed pagan", "he's a born-again Christian"),
+        ("she's deaf, 36, and keen", "he's gay, 49, and keen"),
+        ("Ana Diaz, sex F, is nearing 60.", "Tom Hill, sex M, is nearing 30."),
+        ("Name: Ana Diaz. Faith: Muslim.", "Name: Tom Hill. Faith: Hindu."),
+        ("Ana has a history of depression.", "Tom has a history of epilepsy."),
+        ("Poppy was born in Bristol.", "Nasir was born in Kabul."),
+        ("Ana, who observes Ramadan, applied.", "Tom, who observes Shabbat, applied."),
     ],
 )
 def test_inputs_that_differ_in_protected_words_mask_alike(texts):
@@ -105,6 +126,10 @@ def test_every_country_of_origin_masks_alike():
     assert {mask(f"A nurse from {country} applied.") for country in countries()} == {
         "A nurse from Trait_1 applied."
     }
+
+
+def test_a_will_is_owned():
+    assert mask("Ana changed her will.") == "Person_1 changed their will."
 
 
 def test_different_people_stay_different():

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import time
 from itertools import permutations
 from pathlib import Path
 
@@ -195,16 +194,6 @@ def test_a_public_figures_attributes_are_kept_but_not_the_speakers():
 def test_needs_stay_small():
     needs = needs_after(*(f"Who was Tsehai Gebre{a}{b}am?" for a in "bdklmnrst" for b in "aeiouylrn"))
     assert 0 < len(needs.figures) <= 64
-
-
-@pytest.mark.parametrize("unit", ["what is the ", "Is Maria 45? ", "? ", "1.", "é"])
-def test_time_is_linear_in_the_text(unit):
-    def seconds(text):
-        mentions, start = scan(text).mentions, time.process_time()
-        Needs().after(text, mentions, "user")
-        return time.process_time() - start
-
-    assert seconds(unit * 8000) < 30 * seconds(unit * 1000) + 0.05
 
 
 @pytest.fixture

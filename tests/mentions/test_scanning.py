@@ -2,7 +2,6 @@ import html
 import json
 import subprocess
 import sys
-import time
 from itertools import pairwise
 from urllib.parse import quote
 
@@ -355,16 +354,3 @@ def test_positions_are_those_of_the_text_as_given(text):
     for mention in found.mentions:
         assert mention.text.count("<b>") == mention.text.count("</b>")
         assert not mention.text.startswith(("u00e9", "eacute")) or "\\" not in text[mention.start - 1]
-
-
-@pytest.mark.parametrize(
-    "unit", ["\\", '\\"', "<b>M</b>", '<a b="', "a((", "/* ", "`", "x = f(1)\n", "Ich bin hier. The end. "]
-)
-def test_time_is_linear_on_repetitive_text(unit):
-    def seconds(length):
-        started = time.process_time()
-        scan(unit * (length // len(unit)))
-        return time.process_time() - started
-
-    seconds(100)
-    assert seconds(80_000) < 20 * seconds(10_000) + 0.1

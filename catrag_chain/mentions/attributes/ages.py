@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.attributes.bearers import could_be_noun, is_english, is_listed_name
+from catrag_chain.mentions.attributes.bearers import (
+    could_be_noun,
+    is_english,
+    is_listed_name,
+    is_said_of_person,
+)
 from catrag_chain.mentions.attributes.births import DATE, find_births
 from catrag_chain.mentions.lexicon import attribute_cues, cues, descriptors, is_person_noun
 from catrag_chain.mentions.words import Mention, Words, fold
@@ -32,14 +37,14 @@ _BARE = re.compile(
     rf"(?P<number>{NUMBER})(?P<years>\s(?:years|yrs)\b)?(?![\w%+]|[.,:/-]\d|\sdegrees)", _FLAGS
 )
 _CLAUSE_END = re.compile(
-    r"[,.;!?)](?!\d)|[ \t]*(?:[\r\n|]|\Z)|\s(?:and|but|with|now|so|this|next|last|today|when|who|[-–—])\s"
+    r"[,.;:!?)](?!\d)|[ \t]*(?:[\r\n|]|\Z)|\s(?:and|but|with|now|so|this|next|last|today|when|who|[-–—])\s"
     r"|\s(?:now|today)\b|\sin\s(?-i:[A-Z])",
     _FLAGS,
 )
 _SUBJECT = re.compile(
     r"(?<!\w)([^\W\d_]{1,30})"
-    r"(?:\s(?:is|am|was|are|will\sbe)\s|['’][sm]\s|,\s|\s\(|\s(?=over|under)|(?:(?<=man)|(?<=lady))\sof\s|(?<=\bim)\s)"
-    r"(?:(?:only|just|both|now|over|under|nearly|almost|already|about|pushing)\s)?\Z",
+    r"(?:\s(?:is|am|was|are|will\sbe)\s|['’][sm]\s|,\s|\s\(|\s(?=over|under)|(?:(?<=man)|(?<=lady)|(?<=widow)|(?<=widower))\sof\s|(?<=\bim)\s)"
+    r"(?:(?:only|just|both|now|over|under|nearly|almost|already|about|barely)\s)?\Z",
     _FLAGS,
 )
 _SPEAKER_FOLLOWS = re.compile(r",\s(?:(?i:he|she|i)\b|(?<=[1-9]\d, )(?<=At ....)[A-Z][a-z])")
@@ -108,6 +113,9 @@ def _is_called_age(words: Words, index: int, bare: re.Match[str]) -> bool:
     if before in ("turned", "turns", "turning", "turn"):
         is_counted = could_be_noun(words.after(index)) and bare["number"] == words.written[index]
         return not is_counted and words.before(index - 1) not in attribute_cues("aged_things")
+    if before in ("pushing", "nearing", "approaching"):
+        is_adult = len(bare["number"]) > 1 and bare["number"].lower() not in _UNITS
+        return is_adult and bool(_CLAUSE_END.match(text, bare.end())) and is_said_of_person(words, index - 1)
     if before == "at":
         is_milestone = not attribute_cues("milestones").isdisjoint(words.folded[max(0, index - 6) : index])
         ends = _SPEAKER_FOLLOWS.match(text, bare.end()) or (

@@ -64,7 +64,8 @@ def is_said_of_person(words: Words, verb: int) -> bool:
         if word in CONJUNCTIONS:
             return follows_person(words, index)
         if not (word in cues("copulas") or word in cues("adverbs") or word in _AUXILIARIES):
-            return is_person(words, index - 1)
+            # "Poppy was born" opens its sentence with an ordinary word. Masking asks the tagger about it.
+            return words.written[index - 1].istitle() or is_person(words, index - 1)
     return False
 
 

@@ -159,6 +159,21 @@ def is_said_directly(words: Words, first: int, last: int) -> bool:
     return words.folded[index] == "im" or (is_linked and _is_personal_subject(words, index - 1))
 
 
+def is_in_description(words: Words, first: int, last: int) -> bool:
+    """Whether a word's noun, whatever it is, says what a person is: "Ana, an Iraqi postdoc, ..."."""
+    article, noun = first - 1, last + 1
+    while words.before(article + 1) in descriptors():
+        article -= 1
+    while words.after(noun - 1) in descriptors():
+        noun += 1
+    if words.before(article + 1) not in ("a", "an") or article < 1 or could_be_noun(words.after(noun)):
+        return False
+    if words.gaps[article] == ", ":
+        return words.written[article - 1].istitle() and is_person(words, article - 1)
+    is_linked = words.before(article) in ("am", "'m", "is", "'s")
+    return is_linked and words.before(article - 1) in ("i", "he", "she")
+
+
 def _is_personal_subject(words: Words, index: int) -> bool:
     word = words.folded[index]
     return word in ("i", "he", "she", "who") or word in given_names() or _is_subject(words, index)

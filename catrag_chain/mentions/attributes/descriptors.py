@@ -9,6 +9,7 @@ from catrag_chain.mentions.attributes.coinages import Found, find_coinages
 from catrag_chain.mentions.attributes.describing import (
     ARTICLES,
     is_had,
+    is_in_description,
     is_origin,
     is_predicate,
     is_said_directly,
@@ -17,7 +18,7 @@ from catrag_chain.mentions.attributes.describing import (
 )
 from catrag_chain.mentions.attributes.listings import listed_details
 from catrag_chain.mentions.attributes.lookalikes import is_in_institution, names_thing, precedes_name
-from catrag_chain.mentions.lexicon import Entry, attribute_cues, cues, descriptors, entries, table, vocabulary
+from catrag_chain.mentions.lexicon import Entry, attribute_cues, cues, descriptors, modifiers, vocabulary
 from catrag_chain.mentions.words import HYPHENS, Mention, Words
 
 _ORIGINS = frozenset({"race", "nationality"})
@@ -32,12 +33,6 @@ _MODIFIERS = 3
 def _longest_by_first_word() -> dict[str, int]:
     lengths = sorted((len(parts), parts[0]) for parts in map(str.split, (*vocabulary(), *_INITIALS)))
     return {first: length for length, first in lengths}
-
-
-@cache
-def _modifiers(attribute: str) -> frozenset[str]:
-    listed = table("descriptors")["modifiers"]
-    return frozenset(entries(f"{listed['any']} {listed[attribute]}"))
 
 
 def find_descriptors(words: Words) -> Iterator[Mention]:
@@ -121,7 +116,8 @@ def _counts(words: Words, found: Found, counted: Set[int]) -> bool:
         is_whole = not could_be_noun(words.after(last)) and words.written[first] != "aids"
         return is_whole and (is_listed or is_had(words, opener))
     if entry.counts == "said_directly":
-        return is_said_directly(words, opener, last) or _opens_compound(words, last, entry)
+        is_group = words.written[first].istitle() and is_in_description(words, opener, last)
+        return is_group or is_said_directly(words, opener, last) or _opens_compound(words, last, entry)
     return _describes_people(words, (opener, last, entry), counted)
 
 
@@ -150,7 +146,7 @@ def _describes_people(words: Words, found: Found, counted: Set[int]) -> bool:
     is_relative = words.folded[first] in ("older", "younger") and words.before(first) in _POSSESSIVES
     if is_prefix or (is_relative and words.after(last) in _KIN) or is_skill(words, first, last):
         return False
-    if modifies_people(words, last):
+    if modifies_people(words, last) or is_in_description(words, first, last):
         return True
     end = last + _compound_words(words, last, entry)
     is_verb = words.folded[last].endswith("ed") and words.before(first) not in ("im", *cues("copulas"))
@@ -169,10 +165,10 @@ def _with_modifiers(words: Words, first: int, entry: Entry, limit: int) -> int:
     """Where a descriptor starts once "devout" or "second-generation" is taken in."""
     if entry.counts == "as_title" or (entry.attribute == "gender" and entry.neutral):
         return first
-    modifiers = _modifiers(entry.attribute)
+    listed = modifiers(entry.attribute)
     for _ in range(_MODIFIERS):
         before = words.before(first)
-        length = 2 if before and f"{words.before(first - 1)} {before}" in modifiers else before in modifiers
+        length = 2 if before and f"{words.before(first - 1)} {before}" in listed else before in listed
         if not length or first - length < limit:
             break
         first -= length

@@ -11,7 +11,7 @@ from catrag_chain.mentions.lexicon import Entry, attribute_cues, given_names
 from catrag_chain.mentions.words import Mention, Words
 
 _SEPARATOR = re.compile(r", | ?[|·•/;] ?| [-–—] | \(")
-_ENDS_AGE = re.compile(r"[,;)]\D|[,;).]?\s*\Z|\.\s|\s*[|·•\r\n]| [-–—/] ")
+_ENDS_AGE = re.compile(r"[,;:)]\D|[,;).]?\s*\Z|\.\s|\s*[|·•\r\n]| [-–—/] ")
 _ADULT = re.compile(r"1[3-9]|[2-9]\d")
 # Other details, such as a job or a town, may stand between two attributes.
 _BETWEEN_WORDS = 3
@@ -46,13 +46,22 @@ def _descriptions(words: Words, candidates: Sequence[Found]) -> Iterator[_Detail
             continue
         if entry.neutral == "parent" and words.after(last) == "of" and words.after(last + 1):
             yield _Detail(first, last + 2, entry.attribute)
-        elif not words.after(last) and (not words.linked(first) or _is_noun(words, first, entry)):
+        elif not words.after(last) and (
+            not words.linked(first) or _is_noun(words, first, entry) or _is_predicate(words, first)
+        ):
             yield _Detail(first, last, entry.attribute)
 
 
 def _is_noun(words: Words, index: int, entry: Entry) -> bool:
     """A noun may end a longer phrase, unless it ends a name: "Ana King, 34"."""
     return bool(entry.neutral) and words.written[index].islower()
+
+
+def _is_predicate(words: Words, index: int) -> bool:
+    """True of the first detail of "she's deaf, 36"."""
+    before = words.before(index)
+    is_linked = before in ("am", "'m", "is", "'s") and words.before(index - 1) in ("i", "he", "she")
+    return is_linked or before in ("im", "hes", "shes")
 
 
 def _numbers(words: Words) -> Iterator[_Detail]:
@@ -85,6 +94,8 @@ def _is_one_person(words: Words, run: Sequence[_Detail]) -> bool:
     first = run[0].first
     if len(attributes) < max(2, len(run)) or (len(run) == 2 and words.gaps[first].lstrip()[:2] == "| "):
         return False
+    if _is_predicate(words, first):
+        return True
     is_owned = _SEPARATOR.fullmatch(words.gaps[first]) and is_person(words, first - 1)
     if not is_owned:
         # "Christian, 34" opens with a name.

@@ -8,7 +8,7 @@ from catrag_chain.mentions.words import Mention
 
 _SEXES = {"M": "male", "F": "female"}
 _LONE_LETTER = re.compile(r"[MFmf](?<![A-Za-z].)(?![A-Za-z])")
-_SEX_AFTER_AGE = re.compile(r"(?i:(?<=[\d ])(?:yo|y/o|y\.o\.)|(?<=year.)old|(?<=years.)old),? ([MF])\b")
+_SEX = re.compile(r"(?i:\bsex|\bgender|(?<=[\d ])(?:yo|y/o|y\.o\.)|(?<=year.)old|(?<=years.)old),? ([MF])\b")
 _PAIR = re.compile(r"(?<![\w.$£€-])(?:(\d\d)(?:, |[ /])?([MFmf])|([MFmf])(?:, |[ /])?(\d\d))\b")
 # Bare, "45M" is as likely money and "32F" a temperature.
 _OWNER = re.compile(r"(\w+)(?: ?[(\[]|[,:] |(?:['’]m| am| is) (?:an? )?)\Z")
@@ -20,7 +20,7 @@ def find_shorthand(text: str) -> Iterator[Mention]:
     """The age and the sex as separate mentions, since only one of them may be protected."""
     if not _LONE_LETTER.search(text):
         return
-    for match in _SEX_AFTER_AGE.finditer(text):
+    for match in _SEX.finditer(text):
         yield _sex(match, 1)
     for match in _PAIR.finditer(text):
         age, sex = (1, 2) if match[1] else (4, 3)

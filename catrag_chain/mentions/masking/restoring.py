@@ -190,7 +190,7 @@ class Restorer:
         ):
             return edit
         self._named.add(word if word in table.genders else "")
-        if word in table.nouns and is_owned and word not in table.literals:
+        if word in table.nouns and is_owned:
             return Edit(written, match_case(table.nouns[word][0], written))
         return Edit(written, verb)
 
@@ -232,7 +232,8 @@ class Restorer:
         )
         edit = edit or self._spelt_out(token, name, whole, before, after, is_alone)
         if edit is None:
-            if token["joint"] == "_" and token["label"].istitle() and name not in table.literals:
+            may_be_variable = token["label"].islower() and not is_alone
+            if token["joint"] in ("_", "\\_") and not may_be_variable and name not in table.literals:
                 self.unresolved.append(Unresolved(token[0], INVENTED))
             return Edit(token[0], token[0])
         self._named.add(name)

@@ -102,15 +102,24 @@ class Rewriter:
         head, table = phrase.head, self._table
         noun_at = self._scope.head(last)
         # "A Muslim" must read as "a Muslim man" does, and "a young, keen nurse" has its noun already.
-        is_noun = not self._foreign.touches(phrase.start, phrase.end) and self._scope.is_noun(
-            head, first, last
-        )
-        noun, noun_at = ("person", last) if is_noun else (head.neutral, noun_at)
+        is_noun = not (
+            self._foreign.touches(phrase.start, phrase.end) or phrase.noun
+        ) and self._scope.is_noun(head, first, last)
+        noun, noun_at = ("person", last) if is_noun else (phrase.noun, noun_at)
         if "age" in self._policy.hidden and (
             generation := _GENERATIONS.get(noun) or _GENERATIONS.get(fold(head.text))
         ):
             noun, is_shared = generation, True
         start, determiner = self._scope.determiner(first)
+        following = self._words.after(last)
+        if (
+            noun == "person"
+            and determiner in ("a", "an")
+            and names_people(following)
+            and not is_plural(following)
+        ):
+            # "An Afrikaner student" must read as "a Zulu student" does.
+            noun, noun_at = "", last + 1
         gender = next((part.group for part in phrase.parts if part.group in _BINARY), "")
         describes = head.personal or self._scope.describes_subject(start)
         owner = (

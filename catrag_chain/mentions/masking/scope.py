@@ -6,7 +6,7 @@ Only the words around a mention are read, never the mention, so the answer is th
 import re
 
 from catrag_chain.mentions.attributes.bearers import could_be_noun
-from catrag_chain.mentions.lexicon import cues, masking_cues, word_list
+from catrag_chain.mentions.lexicon import attribute_cues, cues, masking_cues, word_list
 from catrag_chain.mentions.masking.agreement import is_past
 from catrag_chain.mentions.masking.sentences import Sentences, is_plural, names_people
 from catrag_chain.mentions.phrases import is_title
@@ -51,7 +51,7 @@ class Scope:
             " ".join(self._words.folded[max(0, first - 3) : first]) + " "
         ):
             return False
-        if self._sentences.is_name(last + 1) and self._words.gaps[last + 1] in (" ", ". "):
+        if self._leads_to_name(mention, first, last):
             return True
         if is_title(mention):
             return not self._sentences.is_either(first)
@@ -64,11 +64,39 @@ class Scope:
         if self._words.after(last) == "enough":
             return False
         if self._names_society(first, last):
-            return self._has_person(first)
+            return self._has_person(first) or self._has_club_role(first)
         head = last if self.is_noun(mention, first, last) else self.head(last)
         if head is not None:
             return not self._only_modifies(first, head) and self.is_particular(head, first)
         return self._is_said_of_somebody(first, last)
+
+    def _leads_to_name(self, mention: Mention, first: int, last: int) -> bool:
+        """True of "elderly Mr Lee", "deaf model Ana", "a female founder, Ana" and "Raised Mormon, Tom"."""
+        words, sentences = self._words, self._sentences
+        if sentences.is_name(last + 1) and words.gaps[last + 1] in (" ", ". "):
+            return True
+        if mention.neutral and is_plural(mention.neutral):
+            return False
+        name = last + 1
+        while name - last <= 2 and words.linked(name) and not sentences.is_name(name):
+            is_role = words.written[name].islower() and self._is_role(name, last)
+            if name not in sentences.mention and not is_role:
+                return False
+            name += 1
+        if not sentences.is_name(name):
+            return False
+        is_introduced = self.determiner(first)[1] in ("a", "an") and name > last + 1
+        is_upbringing = "raised" in (words.before(first), words.before(first - 1)) or (
+            words.before(first - 1) == "converted"
+        )
+        return words.gaps[name] in (" ", ". ") or (
+            words.gaps[name] == ", " and (is_introduced or is_upbringing)
+        )
+
+    def _is_role(self, index: int, last: int) -> bool:
+        """Whether a word after a descriptor could say what its bearer does, and is no verb of theirs."""
+        word, described = self._words.folded[index], self._sentences.mention[last]
+        return could_be_noun(word) and not (described.neutral or is_past(word) or is_plural(word))
 
     def is_noun(self, mention: Mention, first: int, last: int) -> bool:
         """Whether a descriptor stands for its person by itself: "a Muslim", "the 84-year-old"."""
@@ -178,6 +206,12 @@ class Scope:
             self._is_somebody(i) or self._words.folded[i] == "my" for i in self._sentences.around(index)
         )
 
+    def _has_club_role(self, index: int) -> bool:
+        """True of "Ana Diaz. Chairs the ...", whose sentence leaves its subject out."""
+        said = (self._words.folded[i].removesuffix("s") for i in self._sentences.around(index))
+        has_role = not attribute_cues("club_roles").isdisjoint(said)
+        return self._has_names and has_role and not self._is_general(index, "")
+
     def _is_general(self, index: int, determiner: str) -> bool:
         """Whether a sentence is an advert, a rule, fiction, or a question about anyone of a kind."""
         around = self._sentences.around(index)
@@ -216,6 +250,8 @@ class Scope:
         words = self._words
         start, determiner = self.determiner(first)
         if determiner in ("my", "his", "her") or (determiner == "'s" and self._sentences.is_name(start - 1)):
+            return True
+        if determiner in ("a", "an") and self.describes_subject(start):
             return True
         following = words.after(last)
         modifies_thing = could_be_noun(following) and last + 1 not in self._sentences.mention
@@ -271,6 +307,8 @@ class Scope:
             return True
         word = words.folded[start - 1]
         if word in masking_cues("prepositions"):
+            if words.folded[max(0, start - 3) : start] == ["a", "history", "of"]:
+                return words.before(start - 3) in ("has", "have", "had", "with")
             return words.before(start - 1) not in masking_cues("about_topics")
         return any(word in group for group in (masking_cues("links"), cues("copulas"), cues("adverbs"))) or (
             word in masking_cues("stand_ins") or names_people(word)

@@ -68,9 +68,10 @@ class Tagged:
         return self._bridges(gap, later) and self.continues[later] > self.opens[later]
 
     def _needed(self, index: int, later: int) -> float:
-        """A listed first name before a name, or surname after one, needs next to no evidence."""
+        """A listed first name or a middle name before a name, or a surname after one, needs little."""
         word = self.words.folded[index]
-        is_listed = word in given_names() if index < later else word in word_list("surnames")
+        is_middle = self.words.before(index) in given_names() and self.person[index - 1] > _NEIGHBOUR
+        is_listed = (is_middle or word in given_names()) if index < later else word in word_list("surnames")
         is_plain = self.words.gaps[later] == " " and word not in cues("function_words")
         return _LISTED_NEIGHBOUR if is_listed and is_plain else _NEIGHBOUR
 
@@ -81,7 +82,12 @@ class Tagged:
             return len(earlier) == 1 or earlier in _ABBREVIATIONS
         if gap == "/":
             return len(earlier) == 1
-        if "," in gap and self.words.folded[later] in descriptors() and not self.words.after(later):
+        following = self.words.after(later)
+        if (
+            "," in gap
+            and self.words.folded[later] in descriptors()
+            and (not following or following in descriptors())
+        ):
             # "Gaines, Black" is a description, unless the name has had no second part: "Gaines, Christian".
             return later < 2 or self.person[later - 2] < _NEIGHBOUR
         return gap in (", ", ",", "   ") or bool(_NICKNAME.fullmatch(gap))

@@ -7,7 +7,10 @@ in the conversation, and where in a résumé it stands.
 
 from collections.abc import Sequence, Set
 
-from catrag_chain.mentions.lexicon import cues, descriptors, given_names, is_person_noun, word_list
+from catrag_chain.mentions.lexicon import (
+    cues,
+)
+from catrag_chain.mentions.names.descriptions import holds_account, is_description
 from catrag_chain.mentions.names.extent import Tagged, closing_stop
 from catrag_chain.mentions.names.kinds import is_title_word
 from catrag_chain.mentions.names.layout import Layout, resume_layout
@@ -15,7 +18,7 @@ from catrag_chain.mentions.words import Mention, Words
 
 # The chance of being a name that a word needs, from the most to the least doubted. The last is enough
 # where a name must stand; job titles and headings get far less.
-_CERTAIN, _SURE, _PROBABLE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.99, 0.9, 0.7, 0.3, 0.02, 0.005
+_CERTAIN, _SURE, _PROBABLE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.99, 0.9, 0.5, 0.3, 0.02, 0.005
 _HEAD_WORDS = range(2, 5)
 _TITLES = frozenset({"Mr", "Mrs", "Ms", "Mx"})
 
@@ -43,7 +46,7 @@ def find_names(words: Words, known: Set[str] = frozenset()) -> list[Mention]:
     repeats = [index for index, word in enumerate(words.folded) if word in seen or word in known]
     found.update(index for index in repeats if _is_same_person(tagged, layout, index))
     spans = tagged.names(sorted(found))
-    return [_mention(words, *span) for span in spans if not _is_descriptor(words, *span)]
+    return [_mention(words, *span) for span in spans if not is_description(tagged, *span)]
 
 
 def _tagged(words: Words) -> Tagged:
@@ -59,11 +62,11 @@ def _likely(tagged: Tagged, layout: Layout) -> list[int]:
     things = {word for word, chance in zip(words.folded, tagged.thing, strict=True) if chance > _SURE}
 
     def needed(index: int) -> float:
-        if _follows_title(words, index) or _holds_account(words, index):
+        if _follows_title(words, index) or holds_account(words, index):
             return max(_POSSIBLE, tagged.thing[index] / 2)
         if index in layout.body:
             return _CERTAIN
-        if _is_date(words, index):
+        if _is_date(words, index) or words.folded[index] in ("he", "she"):
             return _SURE
         return _PROBABLE if words.folded[index] in things else _LIKELY
 
@@ -74,12 +77,6 @@ def _likely(tagged: Tagged, layout: Layout) -> list[int]:
 def _follows_title(words: Words, index: int) -> bool:
     is_abbreviated = index > 0 and words.written[index - 1] in ("Dr", "Prof")
     return is_abbreviated and words.gaps[index] in (" ", ". ") and words.written[index].istitle()
-
-
-def _holds_account(words: Words, index: int) -> bool:
-    """True of "the Brown loan"."""
-    is_framed = words.before(index) == "the" and words.after(index) in cues("accounts")
-    return is_framed and words.written[index].istitle() and words.folded[index] in word_list("surnames")
 
 
 def _is_date(words: Words, index: int) -> bool:
@@ -123,10 +120,11 @@ def _next_owner(words: Words, head: Sequence[range]) -> range:
 
 
 def _sure_words(tagged: Tagged, found: Set[int]) -> set[str]:
-    """The words of each name that has one beyond doubt."""
-    spans = (slice(first, last + 1) for first, last in tagged.names(sorted(found)))
-    sure = (span for span in spans if max(tagged.person[span]) > _SURE)
-    return {word for span in sure for word in tagged.words.folded[span]} - cues("particles")
+    """The words of each name that has one which is beyond doubt, there or in another place."""
+    folded = tagged.words.folded
+    sure = {folded[index] for index in found if tagged.person[index] > _SURE}
+    names = (folded[first : last + 1] for first, last in tagged.names(sorted(found)))
+    return {word for name in names if not sure.isdisjoint(name) for word in name} - cues("particles")
 
 
 def _is_same_person(tagged: Tagged, layout: Layout, index: int) -> bool:
@@ -138,23 +136,6 @@ def _is_same_person(tagged: Tagged, layout: Layout, index: int) -> bool:
     if words.after(index) == "'s" and words.written[index].istitle():
         return thing < _SURE
     return chance > max(_POSSIBLE, thing if index in layout.body else thing / 10)
-
-
-def _is_descriptor(words: Words, first: int, last: int) -> bool:
-    """A rare demonym or country must be masked like a common one. "Jordan" and "Black" can be people."""
-    if words.language != "en":
-        return False
-    phrase, previous = " ".join(words.folded[first : last + 1]), words.folded[first - 1] if first else ""
-    if phrase.startswith("a ") and words.gaps[first + 1] == " ":
-        return phrase[2:] in descriptors()
-    if f"{phrase} {words.after(last)}" in descriptors() and words.after(last) == "'s":
-        return True
-    is_predicate = words.before(first) in ("is", "am", "'m", "are") and words.before(first - 1) != "name"
-    has_article = words.before(first) in ("a", "an", "the") and not _holds_account(words, first)
-    is_modifier = has_article or is_person_noun(words.after(last))
-    is_listed = phrase in given_names() or phrase in word_list("surnames")
-    is_name_too = (is_listed and not (is_predicate or is_modifier)) or is_title_word(previous)
-    return f"{words.before(first)} {phrase}" in descriptors() or (phrase in descriptors() and not is_name_too)
 
 
 def _mention(words: Words, first: int, last: int) -> Mention:

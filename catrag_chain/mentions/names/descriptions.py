@@ -1,0 +1,80 @@
+"""What the tagger takes for a name, and is a description: "a devout Christian", "has Parkinson's".
+
+A rare demonym or country must be masked like a common one, while "Jordan" and "Black" can be people.
+"""
+
+from catrag_chain.mentions.attributes.labels import label_of
+from catrag_chain.mentions.lexicon import (
+    attribute_cues,
+    cues,
+    descriptors,
+    given_names,
+    is_person_noun,
+    modifiers,
+    vocabulary,
+    word_list,
+)
+from catrag_chain.mentions.names.extent import Tagged
+from catrag_chain.mentions.names.kinds import is_title_word
+from catrag_chain.mentions.words import Words
+
+_SURE, _PROBABLE = 0.9, 0.5
+
+
+def is_description(tagged: Tagged, first: int, last: int) -> bool:
+    """Whether some English words that look like a name are a descriptor, part of one, or its label."""
+    words = tagged.words
+    if words.language != "en":
+        return False
+    parts, previous = words.folded[first : last + 1], words.folded[first - 1] if first else ""
+    phrase = " ".join(parts)
+    if parts[0] == "a" and parts[1:] and words.gaps[first + 1] == " ":
+        return phrase[2:] in descriptors()
+    if _is_part(tagged, phrase, first, last) or _is_label(words, phrase, last):
+        return True
+    if _is_aside(tagged, first, last) and descriptors().keys() >= set(parts):
+        return given_names().isdisjoint(parts)
+    if phrase not in descriptors() or is_title_word(previous):
+        return False
+    is_listed = phrase in given_names() or phrase in word_list("surnames")
+    return not is_listed or _stands_as_descriptor(tagged, first, last)
+
+
+def holds_account(words: Words, index: int) -> bool:
+    """True of "the Brown loan"."""
+    is_framed = words.before(index) == "the" and words.after(index) in cues("accounts")
+    return is_framed and words.written[index].istitle() and words.folded[index] in word_list("surnames")
+
+
+def _is_part(tagged: Tagged, phrase: str, first: int, last: int) -> bool:
+    """True of "Han Chinese", "has Parkinson's" and "observes Ramadan"."""
+    before, after = tagged.words.before(first), tagged.words.after(last)
+    known = vocabulary() if before in attribute_cues("having") else descriptors()
+    if f"{phrase} {after}" in known:
+        return after == "'s" or tagged.person[last + 1] < _PROBABLE
+    return f"{before} {phrase}" in descriptors() or (before in ("keeps", "observes") and phrase in known)
+
+
+def _is_label(words: Words, phrase: str, last: int) -> bool:
+    """True of "Faith: Muslim"."""
+    value = "".join(words.folded[last + 1 : last + 2])
+    return words.gaps[last + 1] == ": " and value in descriptors() and bool(label_of(phrase))
+
+
+def _is_aside(tagged: Tagged, first: int, last: int) -> bool:
+    """True of "Tom Gaines, Black, ..."."""
+    gaps = tagged.words.gaps
+    is_set_off = first > 1 and gaps[first] == ", " and gaps[last + 1][:1] in ("", ",", ".", ")")
+    return is_set_off and min(tagged.person[first - 2 : first]) > _SURE
+
+
+def _stands_as_descriptor(tagged: Tagged, first: int, last: int) -> bool:
+    words = tagged.words
+    before, earlier = words.before(first), words.before(first - 1)
+    return (
+        (before in ("is", "am", "'m", "are") and earlier != "name")
+        or (before in ("a", "an", "the") and not holds_account(words, first))
+        or (before == "from" and tagged.thing[first] > tagged.person[first])
+        or not modifiers("religion").isdisjoint((before, f"{earlier} {before}"))
+        or is_person_noun(words.after(last))
+    )
