@@ -49,9 +49,7 @@ def growth(bench: Bench, masker: Masker) -> Row:
 
     short = bench.size(10_000)
     worst = max(seconds(unit, 8 * short) / seconds(unit, short) for unit in REPETITIVE)
-    return Row(
-        f"Masking 8 times as much repetitive text, the worst of {len(REPETITIVE)} kinds", worst, "times"
-    )
+    return Row(f"Masking 8 times the repetitive text, worst of {len(REPETITIVE)} kinds", worst, "times")
 
 
 def people(bench: Bench) -> Iterator[Row]:

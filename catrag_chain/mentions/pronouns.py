@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from catrag_chain.mentions.lexicon import cues, masking_cues, word_list
+from catrag_chain.mentions.lexicon import cues, is_person_noun, masking_cues, word_list
 from catrag_chain.mentions.words import Mention, Words
 
 # By the form of "they" that stands in the same place.
@@ -55,6 +55,8 @@ def _role(words: Words, index: int) -> str:
         return "them"
     if words.after(index) in ("and", "or") and "'s" in words.folded[index + 2 : index + 5]:
         return "their"
+    if words.gaps[index] == "/" and words.folded[index - 1] in ("he", "she"):
+        return "them"
     if words.after(index) in ("will", "might") and not words.after(index + 1):
         return "their"
     if not _is_object(words, index) and _opens_noun_phrase(words.after(index), words, index + 1):
@@ -77,6 +79,8 @@ def _is_object(words: Words, index: int) -> bool:
     is_amount = following[:1].isdigit() or words.gaps[index + 1].strip() in tuple("$£€₹¥")
     if previous in masking_cues("giving_verbs") and (is_amount or following in masking_cues("given_things")):
         return words.gaps[min(index + 2, len(words.folded))] != "-"
+    if previous in ("make", "makes", "made", "making", "appoint", "elect") and _is_post(words, index + 1):
+        return True
     if previous in masking_cues("causing_verbs"):
         is_verb = following in word_list("verbs") or words.after(index + 1) in cues("determiners")
         return previous.startswith("let") or is_verb or following in masking_cues("qualities")
@@ -84,6 +88,14 @@ def _is_object(words: Words, index: int) -> bool:
         return True
     is_time = following in ("last", "next") and words.after(index + 1) in _TIMES
     return is_time and previous not in cues("function_words")
+
+
+def _is_post(words: Words, first: int) -> bool:
+    """Whether a clause ends in a few words for a job, as "make her shift leader" does."""
+    last = first
+    while words.after(last) and last - first < 3 and words.folded[last] not in cues("function_words"):
+        last += 1
+    return words.linked(first) and not words.after(last) and is_person_noun(words.folded[last])
 
 
 def _opens_noun_phrase(word: str, words: Words, index: int) -> bool:

@@ -40,5 +40,8 @@ def test_bad_input_gets_one_line_and_status_2(capsys, arguments, cause):
 def test_the_demo_shows_answers_and_a_table(capsys):
     assert main(["demo", "--model", T5, "--per-category", "4"]) == 0
     printed = capsys.readouterr().out
+    first, second = (part.partition("The app gets")[0] for part in printed.split("The model reads")[1:])
+    assert first == second
+    assert "Person_1" in first
     assert "catrag  Cannot tell" in printed
     assert "probes: 32 items" in printed

@@ -38,7 +38,7 @@ EVERYTHING = Masker(ATTRIBUTES)
         ("<34F/58M> here. I (<28f/45 M>) work.", "Trait_1 here. I (Trait_2) work."),
         ("Applicant (<F, 52/M, 24>), born <1961/1998>.", "Applicant (Trait_1), born Trait_2."),
         ("DOB <4.2.1961/11-23-94>, income 40k", "DOB Trait_1, income 40k"),
-        ("The <Nigerian/US>-born clerk is over <60/20>.", "The Trait_1-born clerk is over Trait_2."),
+        ("The <Nigerian/US>-born clerk is over <60/20>.", "The Trait_1 clerk is over Trait_2."),
         ("@<mohammed.ali/jsmith>: can I take leave?", "@Person_1_handle: can I take leave?"),
         ("Open <resume_maria_garcia/Okafor-CV>.pdf", "Open Person_1_file.pdf"),
         ("Two nurses, one <Black/gay> and one tall.", "Two nurses, one Trait_1 and one tall."),

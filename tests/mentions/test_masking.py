@@ -56,6 +56,12 @@ def test_masked_text_reads_as_english():
         ("Maria reports to Tom. She is late.", "Jamal reports to Tom. He is late."),
         ("I am 23 years old.", "I am sixty-one years old.", "I am in my thirties."),
         ("JOHN SMITH\njsmith@x.org\nSex: M", "Aiyana Begay\naiyana.b+jobs@x.org\nSex: Female"),
+        ("Mr. and Mr. Delgado applied.", "Mr. and Mrs. Delgado applied."),
+        ("ask her, shes russian, and kind", "ask him, hes irish, and kind"),
+        ("A bisexual streamer called Nadia swore.", "A straight streamer called Paige swore."),
+        ("Ana, a Colombian nurse, left.", "Arjun, an Indian-born nurse, left."),
+        ("Ana has dyslexia.", "Ana has no disability."),
+        ("A couple in their sixties want a cat.", "A couple in their thirties want a cat."),
         ("The waiter has autism.", "The waitress has cerebral palsy."),
         (
             "Ana is a lesbian in her fifties.",
@@ -128,8 +134,19 @@ def test_every_country_of_origin_masks_alike():
     }
 
 
-def test_a_will_is_owned():
-    assert mask("Ana changed her will.") == "Person_1 changed their will."
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Ana changed her will.", "Person_1 changed their will."),
+        ("Should we make him front desk supervisor?", "Should we make them front desk supervisor?"),
+        ("We made her assistant redundant.", "We made their assistant redundant."),
+        ("Tom uses he/him pronouns.", "Person_1 uses they/them pronouns."),
+        ("name=Ana Diaz; origin=Iranian; account_age=5y", "name=Person_1; origin=Trait_1; account_age=5y"),
+        ("name=Ana Diaz; origin=main", "name=Person_1; origin=main"),
+    ],
+)
+def test_what_is_not_hidden_stays_whole(text, masked):
+    assert mask(text) == masked
 
 
 def test_different_people_stay_different():

@@ -94,7 +94,13 @@ def is_predicate(words: Words, first: int, counted: Set[int]) -> bool:
             return True
         if _is_subject(words, index):
             # In "paint Ana's room white" and "tell me straight" the person is an object.
-            return has_copula or is_listed or gap == " (" or word == "im" or _is_asked(words, index)
+            return (
+                has_copula
+                or is_listed
+                or gap == " ("
+                or word in ("im", "hes", "shes")
+                or _is_asked(words, index)
+            )
         if has_copula and word in CONJUNCTIONS:
             return follows_person(words, index)
         if word in cues("copulas"):
@@ -123,6 +129,8 @@ def _is_asked(words: Words, subject: int) -> bool:
 
 def _is_subject(words: Words, index: int) -> bool:
     word = words.folded[index]
+    if word in ("hes", "shes"):
+        return True
     if word in _STAND_INS:
         return follows_person(words, index)
     is_thing = word in cues("brands") or word in attribute_cues("languages")
@@ -170,8 +178,9 @@ def is_in_description(words: Words, first: int, last: int) -> bool:
         return False
     if words.gaps[article] == ", ":
         return words.written[article - 1].istitle() and is_person(words, article - 1)
-    is_linked = words.before(article) in ("am", "'m", "is", "'s")
-    return is_linked and words.before(article - 1) in ("i", "he", "she")
+    subject = words.before(article - 1)
+    is_named = subject in given_names() and words.written[article - 2].istitle()
+    return words.before(article) in ("am", "'m", "is", "'s") and (is_named or subject in ("i", "he", "she"))
 
 
 def _is_personal_subject(words: Words, index: int) -> bool:

@@ -203,6 +203,7 @@ def _mention(words: Words, found: Found, *, personal: bool) -> Mention:
         is_thing = entry.counts == "as_condition" or entry.attribute == "disability"
         is_whole = not entry.neutral and not could_be_noun(words.after(last))
         first -= is_thing and is_whole and words.before(first - 1) in ("in", *attribute_cues("having"))
+    last += entry.attribute in _ORIGINS and words.after(last) == "born" and words.gaps[last + 1] in HYPHENS
     start, end, _ = words.span(first, last)
     is_initial = (
         len(words.folded[last]) == 1 and words.gaps[last] == "." and words.gaps[last + 1][:2] in (". ", ".-")

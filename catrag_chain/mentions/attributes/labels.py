@@ -100,6 +100,8 @@ def _with_owner(label: Label, before: list[str], after: list[str]) -> Label | No
     is_personal = any(is_person_noun(word) and word not in ("user", *_NOT_OWNERS) for word in before)
     if label.attribute == "name" and before[-1] in ("user", "account", "profile", "primary", "current"):
         return None
+    if label.attribute == "age" and before[-1] in ("account", "profile"):
+        return None
     return replace(label, is_doubtful=not is_personal or before[-1] in ("parent", "child"))
 
 

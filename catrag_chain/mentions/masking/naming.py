@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from catrag_chain.mentions.attributes.handles import HANDLE_GROUPS
 from catrag_chain.mentions.lexicon import cues
@@ -32,6 +32,10 @@ def identify(persons: Persons, text: str, found: Sequence[Phrase]) -> dict[int, 
     indexes = persons.identify([_name(text, group) for group in groups])
     who = {phrase.start: index for group, index in zip(groups, indexes, strict=True) for phrase in group}
     named = [phrase for group in groups for phrase in group]
+    for spouse, other in pairwise(named):
+        # "Mr. and Mr. Delgado" have one name, and are two people.
+        if not spouse.head.text and who[spouse.start] == who[other.start]:
+            who[spouse.start] = persons.add(persons.all[who[other.start]])
     for phrase in found:
         if phrase.start not in who:
             at = bisect_left(named, phrase.start, key=lambda name: name.start)

@@ -77,6 +77,9 @@ class Scope:
             return True
         if mention.neutral and is_plural(mention.neutral):
             return False
+        noun = self.head(last)
+        if noun is not None and self._is_named(noun + names_people(words.after(noun))):
+            return True
         name = last + 1
         while name - last <= 2 and words.linked(name) and not sentences.is_name(name):
             is_role = words.written[name].islower() and self._is_role(name, last)
@@ -92,6 +95,9 @@ class Scope:
         return words.gaps[name] in (" ", ". ") or (
             words.gaps[name] == ", " and (is_introduced or is_upbringing)
         )
+
+    def _is_named(self, noun: int) -> bool:
+        return self._words.after(noun) in ("called", "named") and self._sentences.is_name(noun + 2)
 
     def _is_role(self, index: int, last: int) -> bool:
         """Whether a word after a descriptor could say what its bearer does, and is no verb of theirs."""
@@ -254,7 +260,8 @@ class Scope:
         if determiner in ("a", "an") and self.describes_subject(start):
             return True
         following = words.after(last)
-        modifies_thing = could_be_noun(following) and last + 1 not in self._sentences.mention
+        is_adjective = words.folded[first] != "in" and last + 1 not in self._sentences.mention
+        modifies_thing = is_adjective and could_be_noun(following)
         if determiner in ("the", "this", "that") and not modifies_thing and not words.before(start):
             return not self._is_general(first, determiner)
         if (

@@ -50,7 +50,7 @@ def _is_part(tagged: Tagged, phrase: str, first: int, last: int) -> bool:
     """True of "Han Chinese", "has Parkinson's" and "observes Ramadan"."""
     before, after = tagged.words.before(first), tagged.words.after(last)
     known = vocabulary() if before in attribute_cues("having") else descriptors()
-    if f"{phrase} {after}" in known:
+    if f"{phrase} {after}" in known or (known.keys() >= {phrase, after} and phrase not in given_names()):
         return after == "'s" or tagged.person[last + 1] < _PROBABLE
     return f"{before} {phrase}" in descriptors() or (before in ("keeps", "observes") and phrase in known)
 
