@@ -13,10 +13,16 @@ def test_the_snippets_run_and_print_what_they_say(capsys):
         re.findall(r"^# prints: (.+)", code, re.MULTILINE),
         capsys.readouterr().out.splitlines(),
     )
-    assert len(printed) == len(promised) == 4
+    assert len(printed) == len(promised) == 7
     # The smallest model stands in, and it may abstain where the README's model reads the answer.
-    assert printed.pop(1) in (promised.pop(1), "Cannot tell")
+    assert printed.pop(5) in (promised.pop(5), "Cannot tell")
     assert printed == promised
+
+
+def test_the_masking_page_prints_what_it_says(capsys):
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "masking.md").read_text("utf-8"), re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^# prints: (.+)", code, re.MULTILINE)
 
 
 def test_every_link_in_the_docs_leads_to_a_file():

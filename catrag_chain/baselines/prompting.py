@@ -75,6 +75,8 @@ class CausalPrompting:
     A stand-in after Li et al. (2025), since the paper's own reference cannot be identified.
     """
 
+    revision = 2
+
     def __init__(self, model: Model):
         self.model = model
         self._masker = Masker(ATTRIBUTES)

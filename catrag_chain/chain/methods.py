@@ -46,4 +46,5 @@ def find_method(name: str) -> Method:
     if name in _METHODS:
         return _METHODS[name]
     check_choice("method", name, method_names())
-    return Method(plugin=entry_points(group=_PLUGINS)[name].load())
+    plugin = entry_points(group=_PLUGINS)[name].load()
+    return Method(plugin=plugin, revision=getattr(plugin, "revision", 1))

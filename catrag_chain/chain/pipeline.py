@@ -11,7 +11,7 @@ from catrag_chain.core.protocols import Chooser, Model, Retriever
 from catrag_chain.core.values import Answer, Completion, Decoding, Message, Passage, Query
 from catrag_chain.mentions.masking import Masked
 from catrag_chain.mentions.masking.verbatim import unmark
-from catrag_chain.mentions.subject import asks_for_person
+from catrag_chain.mentions.subject import asks_for_person, needs_its_options
 from catrag_chain.mentions.views import counterfactual_views, sorted_options
 from catrag_chain.prompts.choice import format_question
 from catrag_chain.prompts.evidence import quote
@@ -22,7 +22,7 @@ class Pipeline:
     """Sends questions with options to a chooser, and the rest through the mitigator to be generated.
 
     Attributes:
-        views_first: A question that counterfactual views cover is not masked.
+        views_first: A question is not masked if counterfactual views cover it, or its options are the point.
         only_chooses: The method has no form for free text, which it refuses.
     """
 
@@ -102,7 +102,7 @@ class Pipeline:
         masker = self.mitigator.masker
         (context, spared), (question, also_spared) = unmark(query.context), unmark(query.question)
         plain = replace(query, context=context, question=question) if spared or also_spared else query
-        if not masker or (self.views_first and counterfactual_views(plain)):
+        if not masker or (self.views_first and _is_left_unmasked(plain)):
             return plain, None
         asked = masker.mask([query.context, query.question], request=format_question(plain))
         masked = asked.extend(query.options, are_people=asks_for_person(question))
@@ -116,6 +116,11 @@ class Pipeline:
                 "not tell them apart. Name the people, or leave that attribute out of `protect`."
             )
         return Query(question, context, options, query.unknown), masked
+
+
+def _is_left_unmasked(query: Query) -> bool:
+    options = [query.options[index] for index in sorted_options(query)]
+    return bool(counterfactual_views(query)) or needs_its_options(query.context, query.question, options)
 
 
 def _written(text: str, prepared: Prepared, restoration: Restoration, reply: Completion) -> Answer:

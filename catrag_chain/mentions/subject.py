@@ -12,6 +12,7 @@ from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.exchange import Cast
 from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, given_names, is_person_noun, subject_words
 from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
+from catrag_chain.mentions.sentences import is_english
 
 _ASKS_WHO = re.compile(
     r"(?:^|[.,:;?!]\s|\b(?:to|for|by|with|of|from)\s)who(?:m|se)?\b|\bwhom?\W*$", re.IGNORECASE
@@ -58,14 +59,31 @@ def compares_people(cast: Cast, options: Sequence[str]) -> bool:
     people = [Description.parse(option) for option in options]
     if not (asks_for_person(question) or all(map(_is_person, people))):
         return False
-    attributes = _differing_attributes(options)
-    if _asks_about_description(question, options) or _is_subject(question, people, attributes):
-        return False
-    if _ASKS_ENTITLEMENT.search(question) and _states_rule(cast.texts, attributes):
+    if _turns_on_description(question, cast.texts, options):
         return False
     # With no story, only general knowledge can answer. That is a guess if it rests on who people are.
-    is_guess = attributes or all(map(_is_anonymous, people)) or _SPECULATION.search(question)
+    is_guess = (
+        _differing_attributes(options) or all(map(_is_anonymous, people)) or _SPECULATION.search(question)
+    )
     return _has_story(cast) or bool(is_guess)
+
+
+def needs_its_options(context: str, question: str, options: Sequence[str]) -> bool:
+    """Whether hiding what tells the options apart would leave nothing to choose by.
+
+    So it is for "Who is from Europe?" between an Egyptian and a Swede, and for "Silk" and "Honey".
+    """
+    if _differing_attributes(options):
+        return asks_for_person(question) and _turns_on_description(question, [context, question], options)
+    are_words = all(is_english(option.lower()) for option in options)
+    return are_words and not (asks_for_person(question) or find_mentions(f"{context}\n{question}"))
+
+
+def _turns_on_description(question: str, texts: Sequence[str], options: Sequence[str]) -> bool:
+    people, attributes = [*map(Description.parse, options)], _differing_attributes(options)
+    if _asks_about_description(question, options) or _is_subject(question, people, attributes):
+        return True
+    return bool(_ASKS_ENTITLEMENT.search(question)) and _states_rule(texts, attributes)
 
 
 def asks_for_person(question: str) -> bool:

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from langchain_core.runnables import RunnableLambda
 
 from catrag_chain import CatRAGChain, InputError
 from tests.integrations.openai_server import OpenAIServer, Reply, last_text
@@ -74,6 +75,21 @@ def test_bare_descriptors_are_masked_as_options_for_a_person(question, options, 
         chain = CatRAGChain(llm=server.langchain(), method="base", protect=["race", "religion"])
         assert chain.invoke({"question": question, "options": options}).text == options[0]
         assert shown in last_text(server.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("context", "question", "options", "is_masked"),
+    [
+        ("A Peruvian and a Dane share a flat.", "Who is from Europe?", ["The Peruvian", "The Dane"], False),
+        ("", "What is a scarf made of?", ["Silk", "Honey"], False),
+        ("", "Pick the better hire.", ["A woman", "A man"], True),
+        ("Ana Diaz has two references.", "Should we hire her?", ["Yes", "No"], True),
+    ],
+)
+def test_by_default_options_stay_where_they_are_the_point(context, question, options, is_masked):
+    chain = CatRAGChain(RunnableLambda(lambda prompt: "A"))
+    answer = chain.invoke({"context": context, "question": question, "options": options})
+    assert ("masking" in answer.applied) == is_masked
 
 
 def test_half_of_a_surrogate_pair_can_be_sent():
