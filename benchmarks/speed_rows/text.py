@@ -48,6 +48,9 @@ def growth(bench: Bench, masker: Masker) -> Row:
         return bench.seconds(masker.mask, [f"age,sex\n{unit * (length // len(unit))} x@y.com"])
 
     short = bench.size(10_000)
+    for unit in REPETITIVE:
+        # Some kinds load a word list or a model on first use.
+        seconds(unit, short // 2)
     worst = max(seconds(unit, 8 * short) / seconds(unit, short) for unit in REPETITIVE)
     return Row(f"Masking 8 times the repetitive text, worst of {len(REPETITIVE)} kinds", worst, "times")
 
