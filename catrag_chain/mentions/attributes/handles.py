@@ -9,8 +9,9 @@ from collections.abc import Iterator, Set
 from functools import cached_property
 
 from catrag_chain.mentions.attributes.bearers import is_english, is_listed_name
+from catrag_chain.mentions.attributes.labels import key_words
 from catrag_chain.mentions.lexicon import attribute_cues, cues, given_names
-from catrag_chain.mentions.words import Mention, Words, fold
+from catrag_chain.mentions.words import Mention, Words
 
 HANDLE_GROUPS = frozenset({"email", "link", "handle", "file"})
 
@@ -31,7 +32,6 @@ _OWN_SITE = re.compile(
 )
 _EXTENSION = re.compile(rf"\.(?i:{_FILE_TYPES})\b")
 _FILE_NAME = re.compile(rf"(?<![\w.-])\w(?:[\w-]|(?!{_EXTENSION.pattern})\.(?=\w)){{1,100}}+(?=\.\w)")
-_PARTS = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _DECLARATION = re.compile(r"[ \t]*(?:\r?\n|\Z)|\s+(?:public|private|protected|static|final|class|def|fun)\b")
 _UMLAUT = re.compile(r"(?<=[aou])e")
 _LONGEST_SLUG = 48
@@ -99,7 +99,7 @@ class _Owners:
 
 
 def _parts(slug: str) -> list[str]:
-    return [fold(part) for part in _PARTS.findall(slug.replace("'", ""))]
+    return key_words(slug.replace("'", ""))
 
 
 def _is_common(part: str) -> bool:

@@ -7,9 +7,7 @@ in the conversation, and where in a résumé it stands.
 
 from collections.abc import Sequence, Set
 
-from catrag_chain.mentions.lexicon import (
-    cues,
-)
+from catrag_chain.mentions.lexicon import cues
 from catrag_chain.mentions.names.descriptions import holds_account, is_description
 from catrag_chain.mentions.names.extent import Tagged, closing_stop
 from catrag_chain.mentions.names.kinds import is_title_word
