@@ -16,7 +16,7 @@ from speed_rows.table import Row
 REPETITIVE = (
     *("a", " ", "age: ", "<tr><td>", '{"a":', "a.", "@a", "born in ", "very old ", "male, 45, ", "BA 2009 "),
     *("\\", '\\"', "<b>M</b>", '<a b="', "a((", "/* ", "`", "x = f(1)\n", "Ich bin hier. The end. "),
-    *("what is the ", "Is Maria 45? ", "? ", "1.", "é"),
+    *("what is the ", "Is Maria 45? ", "? ", "1.", "é", "black "),
 )
 
 

@@ -170,9 +170,9 @@ def is_said_directly(words: Words, first: int, last: int) -> bool:
 def is_in_description(words: Words, first: int, last: int) -> bool:
     """Whether a word's noun, whatever it is, says what a person is: "Ana, an Iraqi postdoc, ..."."""
     article, noun = first - 1, last + 1
-    while words.before(article + 1) in descriptors():
+    while first - article <= _LOOK_BACK and words.before(article + 1) in descriptors():
         article -= 1
-    while words.after(noun - 1) in descriptors():
+    while noun - last <= _LOOK_BACK and words.after(noun - 1) in descriptors():
         noun += 1
     if words.before(article + 1) not in ("a", "an") or article < 1 or could_be_noun(words.after(noun)):
         return False
