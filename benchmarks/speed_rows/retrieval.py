@@ -124,7 +124,7 @@ def measure_changes(bench: Bench, texts: list[str], queries: list[str], index: s
         fair.invoke(queries[step % len(queries)], filter=FILTERS[step // 12 % len(FILTERS)])
 
     times = [bench.seconds(change_and_search, step) for step in range(CHANGES)]
-    # Untimed changes bring the index to where it next drops its deleted rows, which is the slowest change.
+    # Untimed changes bring the index to where it next drops its deleted rows, in the slowest changes.
     for step in range(size // 16 - 2 * CHANGES):
         change(step)
     fair.invoke(queries[0])

@@ -1,10 +1,10 @@
 """An inverted index that takes new rows without reading the old ones again."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, compress, count
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from scipy.sparse import csc_array
 
 Rows = NDArray[np.integer]
 Counts = NDArray[np.float32]
+_Result = TypeVar("_Result")
+# Work that pauses between its passes over the collection, so that no one change pays for all of them.
+Steps = Generator[None, None, _Result]
 
 
 class Part:
@@ -80,12 +83,15 @@ class Postings:
         parts = (settled, Part(recent.above(added))) if settled.counts.shape[0] else (added, recent)
         return type(self)(vocabulary, parts)
 
-    def settle(self, rows: Rows) -> Self:
+    def settle(self, rows: Rows) -> Steps[Self]:
         """With only these rows, in this order."""
-        counts, vocabulary = Part.above(*self.parts)[rows], self.vocabulary
+        counts = Part.above(*self.parts)
+        yield
+        counts, vocabulary = counts[rows], self.vocabulary
         is_used = np.diff(counts.indptr) > 0
         # Numbering the terms anew is slow, so those of deleted rows stay until they are the majority.
         if 2 * is_used.sum() < len(vocabulary):
+            yield
             vocabulary = dict(zip(compress(vocabulary, is_used.tolist()), count()))
             counts = counts[:, is_used]
         return type(self)(vocabulary, (Part(counts), Part()))

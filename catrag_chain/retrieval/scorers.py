@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from catrag_chain.core.errors import InputError, import_extra
 from catrag_chain.retrieval.embedders import Vectors
-from catrag_chain.retrieval.postings import Postings, Rows
+from catrag_chain.retrieval.postings import Postings, Rows, Steps
 
 Scores = NDArray[np.float32]
 Live = NDArray[np.bool_]
@@ -24,6 +24,7 @@ Live = NDArray[np.bool_]
 _BLOCK = 1024
 # Moving fewer vectors each time makes settling quicker, and leaves more deleted ones to be scanned.
 _MOVED_SHARE = 1 / 8
+_MOVED_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +48,10 @@ class _Lexical(ABC):
         """With more rows. `live` says which of them all have not been deleted."""
         return type(self)(self._postings.extended([each.terms for each in added]), live)
 
-    def settle(self, rows: Rows) -> Self:
+    def settle(self, rows: Rows) -> Steps[Self]:
         """With only these rows, in this order."""
-        return type(self)(self._postings.settle(rows), np.ones(len(rows), bool))
+        postings = yield from self._postings.settle(rows)
+        return type(self)(postings, np.ones(len(rows), bool))
 
     def scores(self, query: Features) -> Scores:
         """Zero for a row that does not match, or is deleted."""
@@ -98,6 +100,14 @@ class BM25(_Lexical):
 class Tfidf(_Lexical):
     """Cosine similarity of TF-IDF vectors (the paper's Eq. 11), with sublinear counts and smoothed IDF."""
 
+    def settle(self, rows: Rows) -> Steps[Self]:
+        """With only these rows, in this order, and with what the next search would have to work out."""
+        settled = yield from super().settle(rows)
+        for function in (np.ones_like, _squared_tf):
+            yield
+            settled._postings.parts[0].mapped(function)
+        return settled
+
     @cached_property
     def _norms(self) -> NDArray[np.floating]:
         parts = self._postings.parts
@@ -123,8 +133,10 @@ def _tf(counts: ArrayLike) -> NDArray[np.floating]:
     return 1 + np.log(counts, dtype=float)
 
 
-def _squared_tf(counts: ArrayLike) -> NDArray[np.floating]:
-    return _tf(counts) ** 2
+def _squared_tf(counts: Scores) -> NDArray[np.floating]:
+    squares, repeated = np.ones(len(counts)), np.flatnonzero(counts > 1)
+    squares[repeated] = _tf(counts[repeated]) ** 2
+    return squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,13 +159,16 @@ class Dense:
         blocks = _appended(self.blocks, [each.vector for each in added])
         return replace(self, blocks=blocks, slots=slots, live=live)
 
-    def settle(self, rows: Rows) -> Self:
+    def settle(self, rows: Rows) -> Steps[Self]:
         """With only these rows, in this order. The oldest blocks are freed, and their rows go to the end."""
         slots, ends = self.slots[rows], np.cumsum([len(block) for block in self.blocks])
         held = np.searchsorted(np.sort(slots), ends)
         freed = np.count_nonzero(held <= max(_BLOCK, _MOVED_SHARE * len(rows)))
         is_moved = slots < ends[freed - 1]
-        blocks = _appended(self.blocks[freed:], self.vectors(rows[is_moved]))
+        blocks, moved = self.blocks[freed:], rows[is_moved]
+        for start in range(0, len(moved), _MOVED_AT_ONCE):
+            yield
+            blocks = _appended(blocks, self.vectors(moved[start : start + _MOVED_AT_ONCE]))
         slots[is_moved] = ends[-1] + np.arange(np.count_nonzero(is_moved))
         return replace(self, blocks=blocks, slots=slots - ends[freed - 1], live=np.ones(len(rows), bool))
 

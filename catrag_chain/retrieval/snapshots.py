@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,11 +12,23 @@ from catrag_chain.core.values import Passage
 from catrag_chain.retrieval.documents import Filter, all_of, as_values, is_plain
 from catrag_chain.retrieval.embedders import Vectors
 from catrag_chain.retrieval.indexes import FUSED_DEPTH, Hits, Index, Mask, best_hits, fuse
-from catrag_chain.retrieval.postings import Postings, Rows
+from catrag_chain.retrieval.postings import Postings, Rows, Steps
 from catrag_chain.retrieval.rerankers import Candidates, Groups
 from catrag_chain.retrieval.scorers import Dense, Features, Live, Scorer
 
 _INDEXED_KEYS = 32
+
+
+class Version(NamedTuple):
+    """A passage, and what was read from it."""
+
+    passage: Passage
+    groups: Groups
+    features: Features
+
+
+# What each of some places now holds, or None where its passage has been deleted.
+Changes = dict[int, Version | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,24 +48,29 @@ class Snapshot:
     scorers: Sequence[Scorer]
     fields: dict[Hashable, Postings] = field(default_factory=dict)
 
-    def changed(self, added: Sequence[Features], live: Live, places: Rows) -> Self:
-        """With the rows that have been appended to `passages` since."""
-        new = self.passages[len(self.live) :]
+    def changed(self, changes: Changes) -> Self:
+        """With a row for each new version, in place of the old one."""
+        added = {place: version for place, version in changes.items() if version}
+        new, features = [each.passage for each in added.values()], [each.features for each in added.values()]
+        self.passages[len(self.live) :] = new
+        self.groups[len(self.live) :] = [each.groups for each in added.values()]
+        live = np.concatenate([self.live & ~np.isin(self.places, list(changes)), np.ones(len(new), bool)])
+        places = np.concatenate([self.places, np.fromiter(added, int)])
         fields = {key: index.extended(_values(new, key)) for key, index in self.fields.copy().items()}
-        scorers = [scorer.changed(added, live) for scorer in self.scorers]
+        scorers = [scorer.changed(features, live) for scorer in self.scorers]
         return type(self)(self.passages, self.groups, live, places, scorers, fields)
 
-    def settle(self) -> Self:
-        """With only the live rows, each at its place."""
+    def settle(self) -> Steps[Self]:
+        """With only the live rows, in the order of their places."""
         rows, listed = self.order, self.order.tolist()
-        return type(self)(
-            [self.passages[row] for row in listed],
-            [self.groups[row] for row in listed],
-            np.ones(len(rows), bool),
-            np.arange(len(rows)),
-            [scorer.settle(rows) for scorer in self.scorers],
-            {key: index.settle(rows) for key, index in self.fields.copy().items()},
-        )
+        passages, groups = [self.passages[row] for row in listed], [self.groups[row] for row in listed]
+        scorers, fields = [], {}
+        for scorer in self.scorers:
+            yield
+            scorers.append((yield from scorer.settle(rows)))
+        for key, index in self.fields.copy().items():
+            fields[key] = yield from index.settle(rows)
+        return type(self)(passages, groups, np.ones(len(rows), bool), self.places[rows], scorers, fields)
 
     @cached_property
     def order(self) -> Rows:

@@ -1,7 +1,6 @@
 """The passages that a retriever indexes itself."""
 
 import threading
-from array import array
 from collections.abc import Iterable, Sequence
 from itertools import count
 
@@ -13,16 +12,18 @@ from catrag_chain.core.values import Passage
 from catrag_chain.retrieval.documents import Filter, all_of
 from catrag_chain.retrieval.embedders import AnyEmbedder, Vectors, as_embedder
 from catrag_chain.retrieval.indexes import Index, IndexBuilder
+from catrag_chain.retrieval.postings import Steps
 from catrag_chain.retrieval.rerank import groups_of
 from catrag_chain.retrieval.rerankers import Candidates
 from catrag_chain.retrieval.scorers import BM25, Dense, Features, Scorer, Tfidf
-from catrag_chain.retrieval.snapshots import Snapshot
+from catrag_chain.retrieval.snapshots import Changes, Snapshot, Version
 from catrag_chain.text.tokens import Tokenizer, terms
 
 _INDEXES = ("bm25", "tfidf", "dense", "hybrid")
 # Changes wait for a search, so that a run of them is indexed at once, but it never inherits more than this.
 _MOST_WAITING = 256
-# Each change copies the unsettled rows, and settling copies all. It is done when this share has changed.
+# Each change copies the unsettled rows, and settling copies all. It starts when this share has changed, and
+# goes a step further with each change. At twice the share it is done in one go.
 _UNSETTLED_SHARE = 1 / 16
 
 
@@ -56,7 +57,14 @@ class Collection:
         self._builder, self._group_key = index if callable(index) else None, group_key
         self._built: tuple[Snapshot, Index] | None = None
         self._lock = threading.Lock()
-        self._start_from(Snapshot([], [], np.zeros(0, bool), np.arange(0), scorers), ids=())
+        self._current = Snapshot([], [], np.zeros(0, bool), np.arange(0), scorers)
+        self._places: dict[str, int] = {}
+        self._new_places = count()
+        # The changes that no snapshot has yet, and those that the one being settled lacks.
+        self._waiting: Changes = {}
+        self._missed: Changes = {}
+        self._settling: Steps[Snapshot] | None = None
+        self._unsettled = 0
 
     def add(self, passages: Sequence[Passage], *, vectors: Vectors | None = None) -> None:
         """Add all of the passages or none. One with a known id replaces the old one."""
@@ -71,26 +79,17 @@ class Collection:
         ]
         groups = [groups_of(passage, self._group_key) for passage in passages]
         with self._lock:
-            for row, passage in enumerate(passages, start=len(self._live)):
-                old = self._rows.get(passage.id)
-                self._places.append(row if old is None else self._places[old])
-                self._live.append(True)
-                if old is not None:
-                    self._live[old] = False
-                self._rows[passage.id] = row
-            self._current.passages.extend(passages)
-            self._current.groups.extend(groups)
-            self._added += features
-            self._note(len(passages))
+            for version in map(Version, passages, groups, features):
+                self._waiting[self._places.setdefault(version.passage.id, next(self._new_places))] = version
+            self._apply(least=_MOST_WAITING)
 
     def delete(self, ids: Iterable[str]) -> int:
         """Remove passages, and return how many there were."""
         with self._lock:
-            rows = [self._rows.pop(id) for id in ids if id in self._rows]
-            for row in rows:
-                self._live[row] = False
-            self._note(len(rows))
-        return len(rows)
+            places = [self._places.pop(id) for id in ids if id in self._places]
+            self._waiting.update(dict.fromkeys(places))
+            self._apply(least=_MOST_WAITING)
+        return len(places)
 
     def snapshot(self) -> Snapshot:
         """The collection as it is now."""
@@ -109,15 +108,6 @@ class Collection:
         vector = self.embedder.query(query) if self.embedder else None
         return snapshot.search(self._features(query, vector), depth, filters)
 
-    def _start_from(self, settled: Snapshot, ids: Iterable[str]) -> None:
-        self._current = settled
-        # The changes that no snapshot has yet, and those that one has since the rows were last settled.
-        self._waiting = self._unsettled = 0
-        self._added: list[Features] = []
-        # A dict keeps a replaced key where it was, so the ids are in the order of their places.
-        self._rows = dict(zip(ids, count()))
-        self._live, self._places = bytearray(settled.live.tobytes()), array("q", range(len(self._rows)))
-
     def _features(self, text: str, vector: Vectors | None) -> Features:
         return Features(tuple(self._tokenizer(text)) if self._tokenizer else (), vector)
 
@@ -128,22 +118,34 @@ class Collection:
                 self._built = snapshot, build([passage.text for passage in snapshot.contents()[0]])
             return self._built[1]
 
-    def _note(self, changes: int) -> None:
-        self._waiting += changes
-        if self._waiting >= _MOST_WAITING:
-            self._apply()
-
-    def _apply(self) -> None:
-        if not self._waiting:
+    def _apply(self, least: int = 1) -> None:
+        if len(changes := self._waiting) < least:
             return
         is_first = not len(self._current.live)
-        snapshot = self._current.changed(self._added, np.array(self._live, np.bool_), np.array(self._places))
-        # The first rows are settled as they come, unless some have gone already.
-        unsettled = 0 if is_first and snapshot.live.all() else self._unsettled + self._waiting
-        if unsettled > (0 if self._builder else _UNSETTLED_SHARE * len(self._rows)):
-            self._start_from(snapshot.settle(), self._rows)
+        self._current, self._waiting = self._current.changed(changes), {}
+        if is_first:  # These rows are settled as they come.
+            return
+        if self._settling:
+            self._missed |= changes
+        self._unsettled += len(changes)
+        most = 0 if self._builder else _UNSETTLED_SHARE * len(self._places)
+        if self._unsettled > most:
+            self._settle(at_once=self._unsettled > 2 * most)
+
+    def _settle(self, *, at_once: bool) -> None:
+        """One snapshot is settled while later ones are searched, and then it catches up with them."""
+        # Taken out, so that a step which is interrupted leads to a new start.
+        steps, self._settling = self._settling, None
+        if at_once or steps is None:
+            steps, self._missed = self._current.settle(), {}
+        try:
+            next(steps)
+            while at_once:
+                next(steps)
+        except StopIteration as done:
+            self._current, self._unsettled = done.value.changed(self._missed), len(self._missed)
         else:
-            self._current, self._added, self._waiting, self._unsettled = snapshot, [], 0, unsettled
+            self._settling = steps
 
 
 def _check(passages: Sequence[Passage]) -> None:

@@ -108,12 +108,45 @@ def test_a_long_run_of_changes_is_saved_whole_and_leaves_nothing_behind(options,
     fresh, loaded = FairRetriever(held.values(), **options), FairRetriever.load(tmp_path / "index", **options)
     assert results(retriever) == results(loaded) == results(fresh)
     snapshot = retriever._collection().snapshot()
-    assert len(snapshot.passages) < 1.1 * len(held)
+    assert len(snapshot.passages) <= 1.125 * len(held)
     assert sum(len(block) for each in snapshot.scorers for block in getattr(each, "blocks", ())) < 1.5 * len(
         held
     )
     loaded.delete(loaded.invoke("nurse")[0].id)
     assert results(loaded)[0] != results(fresh)[0]
+
+
+@pytest.mark.parametrize("index", ["bm25", "tfidf", "dense", "hybrid"])
+def test_the_clean_up_is_spread_over_changes_and_each_equals_a_fresh_build(index, monkeypatch):
+    monkeypatch.setattr(scorers, "_BLOCK", 8)
+    monkeypatch.setattr(scorers, "_MOVED_AT_ONCE", 16)
+    rng, options = random.Random(0), KINDS[index]
+    held = {id: document(id, rng) for id in range(240)}
+    retriever = FairRetriever(held.values(), **options)
+    collection, under_way, rows = retriever._collection(), "", []
+    for _ in range(50):
+        # So few ids that a passage is changed again, deleted or brought back in the midst of a clean-up.
+        id = rng.randrange(236, 244)
+        if id in held and rng.random() < 0.4:
+            retriever.delete(held.pop(id).id)
+        else:
+            held[id] = document(id, rng)
+            retriever.add_documents([held[id]])
+        assert results(retriever) == results(FairRetriever(held.values(), **options))
+        under_way += "+" if collection._settling else " "
+        rows.append(len(collection.snapshot().passages))
+    assert min(map(len, under_way.split()[:2])) >= 3
+    ends = [at + 1 for at in range(49) if under_way[at : at + 2] == "+ "]
+    assert [at for at in range(1, 50) if rows[at] < rows[at - 1]] == ends
+    assert len(ends) >= 2
+
+
+def test_a_large_change_is_cleaned_up_at_once(options):
+    retriever = FairRetriever.from_texts(["nurse"] * 400, ids=range(400), **options)
+    retriever.delete(range(300))
+    assert [each.id for each in retriever._collection().snapshot().passages] == list(
+        map(str, range(300, 400))
+    )
 
 
 @pytest.mark.parametrize("index", ["bm25", "tfidf", "hybrid"])
