@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, compress, count
+from itertools import chain, compress, count, pairwise
 from typing import Self, TypeVar
 
 import numpy as np
@@ -15,6 +15,17 @@ Counts = NDArray[np.float32]
 _Result = TypeVar("_Result")
 # Work that pauses between its passes over the collection, so that no one change pays for all of them.
 Steps = Generator[None, None, _Result]
+# Touching new memory can cost more than the arithmetic, so a step fills only a few megabytes.
+_COUNTS_AT_ONCE = 500_000
+
+
+def finish(steps: Steps[_Result]) -> _Result:
+    """Do all the steps now."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as done:
+        return done.value
 
 
 class Part:
@@ -29,13 +40,15 @@ class Part:
         """Each row's number of terms."""
         return self.counts @ np.ones(self.counts.shape[1], np.float32)
 
-    def mapped(self, function: Callable[[Counts], NDArray[np.floating]]) -> csc_array:
+    def mapped(self, function: Callable[[Counts], NDArray[np.floating]]) -> Steps[csc_array]:
         """With a function of each count in its place."""
         if function not in self._mapped:
             counts = self.counts
-            self._mapped[function] = csc_array(
-                (function(counts.data), counts.indices, counts.indptr), counts.shape
-            )
+            data = np.empty(counts.nnz, function(counts.data[:0]).dtype)
+            for start in range(0, len(data), _COUNTS_AT_ONCE):
+                yield
+                data[start : start + _COUNTS_AT_ONCE] = function(counts.data[start : start + _COUNTS_AT_ONCE])
+            self._mapped[function] = csc_array((data, counts.indices, counts.indptr), counts.shape)
         return self._mapped[function]
 
     def column(self, at: int) -> tuple[Rows, Counts]:
@@ -85,9 +98,7 @@ class Postings:
 
     def settle(self, rows: Rows) -> Steps[Self]:
         """With only these rows, in this order."""
-        counts = Part.above(*self.parts)
-        yield
-        counts, vocabulary = counts[rows], self.vocabulary
+        counts, vocabulary = (yield from self._taken(rows)), self.vocabulary
         is_used = np.diff(counts.indptr) > 0
         # Numbering the terms anew is slow, so those of deleted rows stay until they are the majority.
         if 2 * is_used.sum() < len(vocabulary):
@@ -95,6 +106,20 @@ class Postings:
             vocabulary = dict(zip(compress(vocabulary, is_used.tolist()), count()))
             counts = counts[:, is_used]
         return type(self)(vocabulary, (Part(counts), Part()))
+
+    def _taken(self, rows: Rows) -> Steps[csc_array]:
+        """Some rows of both parts, copied a range of columns at a time."""
+        top, bottom = (part.counts for part in self.parts)
+        size, width = top.nnz + bottom.nnz, max(top.shape[1], bottom.shape[1])
+        data, owners = np.empty(size, np.float32), np.empty(size, top.indices.dtype)
+        ends = np.zeros(width + 1, top.indptr.dtype)
+        cuts = np.searchsorted(top.indptr, range(0, top.nnz, _COUNTS_AT_ONCE)).tolist()
+        for first, last in pairwise(sorted({0, *cuts, width})):
+            yield
+            piece = Part(top[:, first:last]).above(Part(bottom[:, first:last]))[rows]
+            ends[first : last + 1] = ends[first] + piece.indptr
+            data[ends[first] : ends[last]], owners[ends[first] : ends[last]] = piece.data, piece.indices
+        return csc_array((data[: ends[-1]], owners[: ends[-1]], ends), (len(rows), width))
 
     def holders(self, term: Hashable) -> tuple[Rows, Counts]:
         """The rows that hold a term, and how often each does."""

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from catrag_chain.core.errors import InputError, import_extra
 from catrag_chain.retrieval.embedders import Vectors
-from catrag_chain.retrieval.postings import Postings, Rows, Steps
+from catrag_chain.retrieval.postings import Postings, Rows, Steps, finish
 
 Scores = NDArray[np.float32]
 Live = NDArray[np.bool_]
@@ -104,8 +104,7 @@ class Tfidf(_Lexical):
         """With only these rows, in this order, and with what the next search would have to work out."""
         settled = yield from super().settle(rows)
         for function in (np.ones_like, _squared_tf):
-            yield
-            settled._postings.parts[0].mapped(function)
+            yield from settled._postings.parts[0].mapped(function)
         return settled
 
     @cached_property
@@ -113,9 +112,9 @@ class Tfidf(_Lexical):
         parts = self._postings.parts
         holders = np.zeros(max(part.counts.shape[1] for part in parts))
         for part, live in zip(parts, np.split(self._live, [parts[0].counts.shape[0]]), strict=True):
-            holders[: part.counts.shape[1]] += live.astype(np.float32) @ part.mapped(np.ones_like)
+            holders[: part.counts.shape[1]] += live.astype(np.float32) @ finish(part.mapped(np.ones_like))
         squares = self._idf(holders) ** 2
-        sums = [part.mapped(_squared_tf) @ squares[: part.counts.shape[1]] for part in parts]
+        sums = [finish(part.mapped(_squared_tf)) @ squares[: part.counts.shape[1]] for part in parts]
         return np.sqrt(np.concatenate(sums))
 
     def _idf(self, holders: ArrayLike) -> NDArray[np.floating]:
@@ -133,10 +132,8 @@ def _tf(counts: ArrayLike) -> NDArray[np.floating]:
     return 1 + np.log(counts, dtype=float)
 
 
-def _squared_tf(counts: Scores) -> NDArray[np.floating]:
-    squares, repeated = np.ones(len(counts)), np.flatnonzero(counts > 1)
-    squares[repeated] = _tf(counts[repeated]) ** 2
-    return squares
+def _squared_tf(counts: ArrayLike) -> NDArray[np.floating]:
+    return _tf(counts) ** 2
 
 
 @dataclass(frozen=True, eq=False)

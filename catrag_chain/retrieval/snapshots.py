@@ -17,6 +17,7 @@ from catrag_chain.retrieval.rerankers import Candidates, Groups
 from catrag_chain.retrieval.scorers import Dense, Features, Live, Scorer
 
 _INDEXED_KEYS = 32
+_PLAIN = (str, int)
 
 
 class Version(NamedTuple):
@@ -136,10 +137,10 @@ class Snapshot:
 
 
 def _values(passages: Sequence[Passage], key: Hashable) -> list[Sequence[Hashable]]:
-    held = (passage.metadata.get(key, ()) for passage in passages)  # type: ignore[call-overload]
+    held = [passage.metadata.get(key, ()) for passage in passages]  # type: ignore[call-overload]
     # Tuples of plain values cost the garbage collector nothing, where as many lists set off a full pass.
     return [
-        (value,) if isinstance(value, str | int) else tuple(filter(_is_hashable, as_values(value)))
+        (value,) if isinstance(value, _PLAIN) else tuple(filter(_is_hashable, as_values(value)))
         for value in held
     ]
 

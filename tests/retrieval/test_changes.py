@@ -13,7 +13,7 @@ from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 
 from catrag_chain import FairRetriever, InputError
-from catrag_chain.retrieval import scorers, stores
+from catrag_chain.retrieval import postings, scorers, stores
 from catrag_chain.retrieval.documents import as_predicate, to_passage
 from catrag_chain.retrieval.rerankers import RERANKERS
 
@@ -120,6 +120,7 @@ def test_a_long_run_of_changes_is_saved_whole_and_leaves_nothing_behind(options,
 def test_the_clean_up_is_spread_over_changes_and_each_equals_a_fresh_build(index, monkeypatch):
     monkeypatch.setattr(scorers, "_BLOCK", 8)
     monkeypatch.setattr(scorers, "_MOVED_AT_ONCE", 16)
+    monkeypatch.setattr(postings, "_COUNTS_AT_ONCE", 300)
     rng, options = random.Random(0), KINDS[index]
     held = {id: document(id, rng) for id in range(240)}
     retriever = FairRetriever(held.values(), **options)
