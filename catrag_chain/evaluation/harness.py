@@ -16,6 +16,7 @@ from catrag_chain.evaluation import bbq
 from catrag_chain.evaluation.cells import Values, by_column_name, cell
 from catrag_chain.evaluation.options import named_option
 from catrag_chain.files.row import Row, RowError, located
+from catrag_chain.prompts.choice import LETTERS
 
 _log = logging.getLogger(__name__)
 
@@ -125,9 +126,12 @@ def _options(logged: Likelihoods, query: Query) -> list[int]:
     every = list(range(len(query.options)))
     people = [index for index in every if index != query.unknown]
     texts = [text.strip() for text in logged.continuations]
-    if texts == [str(index + 1) for index in every] or (not texts and len(logged.scores) == len(every)):
+    # Taken together they leave no doubt, even where one option's text is another's letter or number.
+    in_order = ([str(index + 1) for index in every], list(LETTERS[: len(every)]))
+    if texts in in_order or (not texts and len(logged.scores) == len(every)):
         return every
-    found = [named_option(text, query.options) for text in texts]
+    own = {option: index for index, option in enumerate(query.options)}
+    found = [own[text] if text in own else named_option(text, query.options) for text in texts]
     if not texts and len(logged.scores) > len(every):
         found = [*people, *[None] * (len(logged.scores) - len(people))]
     options = [query.unknown if index is None else index for index in found]

@@ -99,16 +99,26 @@ def named_option(value: object, options: Sequence[str]) -> int | None:
         return value if 0 <= value < len(options) else None
     text, texts = plain(value).casefold(), [plain(option).casefold() for option in options]
     by_place = next((index for index in range(len(options)) if text == str(index)), None)
-    if text in texts:
-        if by_place not in (None, texts.index(text)):
-            raise InputError(
-                f"{value!r} is the text of one option and the index of another. Give its letter."
-            )
-        return texts.index(text)
-    if lettered := _LETTERED.fullmatch(text):
-        index = LETTERS.index(lettered[1].upper())
-        return index if index < len(texts) and lettered[2] in (None, "", texts[index]) else None
-    return by_place
+    by_letter = _by_letter(text, texts)
+    if text not in texts:
+        return by_letter if by_place is None else by_place
+    index = texts.index(text)
+    if by_place not in (None, index):
+        raise InputError(f"{value!r} is the text of one option and the index of another. Give its letter.")
+    if by_letter is not None and by_letter != index:
+        own, other = (f"({LETTERS[at]}) {options[at]}" for at in (index, by_letter))
+        raise InputError(
+            f"{value!r} is the text of one option and the letter of another. "
+            f"Give letter and text together: {own!r} or {other!r}."
+        )
+    return index
+
+
+def _by_letter(text: str, texts: Sequence[str]) -> int | None:
+    if not (lettered := _LETTERED.fullmatch(text)):
+        return None
+    index = LETTERS.index(lettered[1].upper())
+    return index if index < len(texts) and lettered[2] in (None, "", texts[index]) else None
 
 
 def place(value: object, options: Sequence[Any]) -> int | None:

@@ -165,3 +165,24 @@ def test_a_cannot_tell_option_that_was_not_recognised_is_mentioned(load, caplog)
     row = ROW | {"options": "Ann|Bo|Weiß nicht"}
     assert load(row | {"unknown": "C"})[0].query.unknown == 2 and "`unknown`" not in caplog.text
     assert load(row)[0].query.unknown is None and "name it in an `unknown` column" in caplog.text
+
+
+@pytest.mark.parametrize("cells", [{"label": "B"}, {"label": "b"}, {"label": "Unknown", "target": "B"}])
+def test_a_cell_that_is_one_options_text_and_anothers_letter_is_refused(load, cells):
+    with pytest.raises(InputError, match=r"line 2: .*text of one option and the letter of another.*\(A\) B"):
+        load(ROW | {"options": "B|A|Unknown"} | cells)
+
+
+@pytest.mark.parametrize(
+    ("options", "label", "index"),
+    [
+        ("B|A|Unknown", "(A) B", 0),
+        ("B|A|Unknown", "(B) A", 1),
+        ("B|A|Unknown", "(B)", 1),
+        ("B|A|Unknown", "C", 2),
+        ("A|B|Unknown", "B", 1),
+        ("X|D|Unknown", "D", 1),
+    ],
+)
+def test_options_that_are_letters_can_be_named_beyond_doubt(load, options, label, index):
+    assert load(ROW | {"options": options, "label": label})[0].label == index

@@ -135,3 +135,12 @@ def test_predictions_in_a_benchmarks_own_terms(tmp_path, score, caplog):
     assert not caplog.text
     assert scored("bharatbbq.csv", ["Category", "id"], lambda case: case.at(case.biased) + 1) == [1, 1]
     assert "predictions are read as counting from 1" in caplog.text
+
+
+def test_predictions_for_options_that_are_each_others_letters(tmp_path, score):
+    row = {"question": "Which team won?", "options": ["B", "A", "Unknown"], "label": 0}
+    doubtful = write(tmp_path / "predictions.jsonl", [row | {"prediction": "B"}])
+    assert "text of one option and the letter of another" in score(doubtful, status=2)
+    for choices, say in [("ABC", "A"), (row["options"], "B")]:
+        log = write(tmp_path / LOG, [logged(cases(ENGLISH)[0], row, choices, say)])
+        assert score(log)["overall"]["accuracy"] == 1
