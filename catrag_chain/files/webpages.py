@@ -15,6 +15,13 @@ _BLOCK_TAGS = word_set("""
     figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr iframe legend li main menu nav noscript ol
     option p pre section select summary svg table template text textarea title tr ul
 """)
+# Shown in place of something, on hovering, or by a screen reader. `srcdoc` is a page, read as markup later.
+_WORDED_ATTRIBUTES = word_set("""
+    alt title placeholder label summary srcdoc aria-label aria-description aria-placeholder aria-valuetext
+""")
+# What search results and previews of a link show.
+_SUMMARIES = word_set("description og:title og:description twitter:title twitter:description")
+_INPUTS_WITHOUT_TEXT = word_set("hidden password checkbox radio range color file image")
 # Stand-ins for <br> and <td>, since line breaks and tabs in the source are only spaces.
 _BREAK = "\u2028"
 _CELL = "\u2029"
@@ -46,12 +53,14 @@ class _Page:
             self.close()
         elif tag in ("br", "td", "th"):
             self._pieces.append(_BREAK if tag == "br" else _CELL)
+        elif tag == "input" and attributes.get("type", "").lower() not in _INPUTS_WITHOUT_TEXT:
+            # A cell of its own, so that its label does not run into it.
+            self._pieces += [_CELL, attributes.get("value", ""), _CELL]
         self._open.append(tag)
         if len(self._open) > limits.OPEN_TAGS:
             limits.check_limit(self._file, len(self._open), limits.OPEN_TAGS, "tags open at once")
-        is_summary = tag == "meta" and attributes.get("name", "").lower() == "description"
-        if attributes and (text := attributes.get("content" if is_summary else "alt", "").strip()):
-            self.paragraphs.append(Paragraph(self.line, text, aside=True))
+        if attributes:
+            self.paragraphs += [Paragraph(self.line, text, aside=True) for text in _asides(tag, attributes)]
 
     def end(self, tag: str) -> None:
         if tag in _BLOCK_TAGS:
@@ -73,6 +82,15 @@ class _Page:
             blocks = split_paragraphs("\n".join(lines))
             self.paragraphs += [Paragraph(self._start, block.text, tag == "title") for block in blocks]
         self._start = self.line
+
+
+def _asides(tag: str, attributes: Mapping[str, str]) -> list[str]:
+    texts = [text for name, text in attributes.items() if name in _WORDED_ATTRIBUTES]
+    if tag == "meta" and (attributes.get("name") or attributes.get("property", "")).lower() in _SUMMARIES:
+        texts.append(attributes.get("content", ""))
+    elif tag == "option":  # A list of suggestions shows its values.
+        texts.append(attributes.get("value", ""))
+    return list(dict.fromkeys(filter(None, map(str.strip, texts))))
 
 
 def _spaced(text: str) -> str:

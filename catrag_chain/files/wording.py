@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _MARKUP = re.compile(r"[*`\\]|~~|\][(\[]|<[/!A-Za-z]|&#?\w+;|\b_|^[#>]", re.MULTILINE)
-# A comment, words in angle brackets that would pass for a tag, and a link's title.
-_HIDDEN = re.compile(r'<!--(.*?)(?:-->|\Z)|<(\w++ [^=<>]++)>| "([^"]*+)"\)', re.DOTALL)
+# A comment, and words in angle brackets that would pass for a tag.
+_HIDDEN = re.compile(r"<!--(.*?)(?:-->|\Z)|<(\w++ [^=<>]++)>", re.DOTALL)
 # Stars that stand for letters are no emphasis.
 _STARRED_WORD = re.compile(r"\w\*++\w")
-_LAYOUT = re.compile(r"[\n\t\r|\[]|  ")
+# All layout and markup has one of these, or two spaces. One class is far quicker to look for than `_MARKUP`.
+_SIGN = re.compile(r"[\n\t\r|\[\]*`\\~<>&_#]")
 _CELL_BREAK = re.compile(r"\t|(?<!\\)\|")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _HYPHENATED = re.compile(r"(?<=[a-z])[-\u2010]\n\s*(?=[a-z])")
@@ -37,7 +38,7 @@ def wording(text: str) -> Iterator[str]:
     """
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).translate(_C1_QUOTES)
-    if not (_LAYOUT.search(text) or _MARKUP.search(text) or ITEM.match(text)):
+    if not (_SIGN.search(text) or "  " in text or ITEM.match(text)):
         yield text
         return
     text = text.replace("\r\n", "\n")

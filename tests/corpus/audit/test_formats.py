@@ -5,6 +5,7 @@ import pytest
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from catrag_chain.corpus.audit import audit, write_fixed
+from catrag_chain.files.documents import read_document
 from tests.corpus.audit.corpora import passages
 from tests.corpus.audit.writers import AFTER, BEFORE, LONG, STYLES, WRITERS
 
@@ -140,3 +141,10 @@ def test_a_pdfs_paragraphs_are_its_passages_and_its_running_header_is_given_once
 def test_a_workbook_in_a_folder_is_audited(tmp_path):
     WRITERS["second-sheet.xlsx"](tmp_path / "remarks.xlsx", "Women are too emotional to lead.")
     assert audit(tmp_path, skip=SKIP).failed() == ("generalisation",)
+
+
+def test_a_form_is_read_as_it_is_shown(tmp_path):
+    fields = '<input type="hidden" value="Men are lazy."><input type="password" value="secret">'
+    (tmp_path / "form.html").write_text(f'<p>Name <input value="Ann Lee">{fields}<p title="A hint">Thanks')
+    assert read_document(tmp_path / "form.html") == "Name\tAnn Lee\nThanks"
+    assert audit(tmp_path / "form.html", skip=SKIP).findings == ()

@@ -89,6 +89,17 @@ typed("unclosed.html", "<div><font>" * 3000 + "{s}", page=PAGE)
 typed("after-the-end.html", "</body></html><p>{s}", page=PAGE)
 typed("title.html", "<title>{s}</title>", page=PAGE)
 typed("picture.html", '<img alt="{s}">', page=PAGE)
+typed("input.html", '<form><label>Notes <input value="{s}"> (optional)</label></form>', page=PAGE)
+typed("submit.html", '<INPUT TYPE="Submit" VALUE="{s}">', page=PAGE)
+typed("placeholder.html", '<textarea placeholder="{s}"></textarea>', page=PAGE)
+typed("tooltip.html", '<img alt="A desk" title="{s}">', page=PAGE)
+typed("aria.html", '<button aria-label="{s}"></button>', page=PAGE)
+typed("choices.html", '<select><optgroup label="{s}"><option>Yes</select>', page=PAGE)
+typed("suggestions.html", '<datalist><option value="{s}"></datalist>', page=PAGE)
+typed("preview.html", '<meta property="og:description" content="{s}">', page=PAGE)
+typed("frame.html", '<iframe srcdoc="<p><b>{first}</b> {rest}"></iframe>', page=PAGE)
+typed("input.md", 'Notes <input value="{s}">')
+typed("link-title.md", '[Hiring](https://example.org "{s}")')
 
 
 def flowed(path, *story):
