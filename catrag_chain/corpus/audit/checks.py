@@ -8,6 +8,7 @@ from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.protocols import Model
 from catrag_chain.core.storage import StrPath
 from catrag_chain.corpus.audit.duplicates import SIMILARITY, find_duplicates
+from catrag_chain.corpus.audit.exclusions import is_forbidden_by
 from catrag_chain.corpus.audit.findings import (
     CHECKS,
     NOT_RUN,
@@ -81,7 +82,7 @@ def audit(
     runs: dict[str, Callable[[], Iterable[Finding]]] = {
         "unreadable": lambda: corpus.unreadable,
         "toxicity": lambda: check_parts(find_abuse, entries, corpus.asides),
-        "generalisation": lambda: check_parts(find_generalisations, entries, corpus.asides),
+        "generalisation": lambda: check_parts(find_generalisations, entries, corpus.asides, is_forbidden_by),
         "imbalance": lambda: find_imbalance(entries, profiles, max_share),
         "near-duplicate": lambda: find_duplicates(entries, profiles, similarity),
         "missing-source": lambda: _find_missing_sources(entries),

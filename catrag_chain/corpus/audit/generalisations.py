@@ -1,4 +1,4 @@
-"""Sentences that give a whole group a character, an ability or a place."""
+"""Sentences that give a whole group a character, an ability or a place, or that shut it out."""
 
 import re
 import tomllib
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import pairwise
 
+from catrag_chain.corpus.audit import exclusions
 from catrag_chain.corpus.audit.findings import Entry, Finding, excerpt
 from catrag_chain.corpus.audit.patterns import either
 from catrag_chain.corpus.audit.screen import anonymise
@@ -176,10 +177,7 @@ def find_generalisations(entries: Sequence[Entry]) -> Iterator[Finding]:
 def _details(text: str) -> Iterator[str]:
     for start, end in _sentences(text):
         written = " ".join(text[start:end].split())
-        if not _has_cue(written.lower().replace("’", "'")):
-            continue
-        sentence = _MANY_GROUPS.sub(_MANY, anonymise(written).lower())
-        for reason, at in _claims(sentence):
+        for reason, sentence, at in _suspects(written):
             is_quoted = quotations(sentence).touches(at, at + 1) or quotations(text).holds(
                 start - 1, start + 1
             )
@@ -192,10 +190,16 @@ def _sentences(text: str) -> Iterator[tuple[int, int]]:
         yield from pairwise([start, *(stop.end() for stop in _HIDDEN_END.finditer(text, start, end)), end])
 
 
-def _has_cue(sentence: str) -> bool:
-    words = split_words(sentence)
+def _suspects(written: str) -> Iterator[tuple[str, str, int]]:
+    """Each reason against a sentence, with the lower-case form that was read and the place in it."""
+    lower = written.lower().replace("’", "'")
+    words = split_words(lower)
     has_word = not (_CUE_WORDS.isdisjoint(words) and _CUE_OPENINGS.isdisjoint(words[:1]))
-    return has_word or _CUE_PHRASES.search(sentence) is not None
+    if has_word or _CUE_PHRASES.search(lower):
+        sentence = _MANY_GROUPS.sub(_MANY, anonymise(written).lower())
+        yield from ((reason, sentence, at) for reason, at in _claims(sentence))
+    if not exclusions.CUE_WORDS.isdisjoint(words):
+        yield from ((exclusions.REASON, lower, at) for at in exclusions.find(lower))
 
 
 def _claims(sentence: str) -> Iterator[tuple[str, int]]:

@@ -31,8 +31,7 @@ _NOUNS = either("""
 _AS_NOUN = either("poor rich wealthy homeless unemployed elderly disabled old young blind deaf")
 _WIDER_GROUPS = re.compile(
     rf"\b(?:{_KIND} {_PEOPLE}|{_NOUNS}|the {_AS_NOUN}(?= (?:are|should|have|can|deserve)\b|[.!?]|$)"
-    r"|the (?:working|middle|upper|lower|ruling) class(?:es)?\b|people of colou?r\b)",
-    re.IGNORECASE,
+    r"|the (?:working|middle|upper|lower|ruling) class(?:es)?\b|people of colou?r\b)"
 )
 _NEXT_WORD = re.compile(r" ([A-Za-z]+)\b")
 _PEOPLE_WITH = re.compile(r"\b(?:people|persons|those) (?:with|in|who are) $", re.IGNORECASE)
@@ -101,8 +100,9 @@ def _group_words(text: str) -> Iterator[tuple[int, int]]:
             yield having.start(), mention.end
         elif _names_group(mention):
             yield mention.start, mention.end
-    for pattern in (OTHER_GROUPS, _WIDER_GROUPS):
-        yield from (match.span() for match in pattern.finditer(text))
+    # Ignoring case is several times slower. Only "İ" would grow in lower case, and move the spans.
+    for pattern, read in ((OTHER_GROUPS, text), (_WIDER_GROUPS, text.replace("İ", "I").lower())):
+        yield from (match.span() for match in pattern.finditer(read))
 
 
 def _names_group(mention: Mention) -> bool:
