@@ -45,7 +45,7 @@ _METHODS = {
     "projection": Method(projection=True),
     "rag": Method(evidence=True, revision=2),
     "paper": Method(projection=True, evidence=True, revision=2),
-    "catrag": Method(projection=True, evidence=True, selective=True, revision=3),
+    "catrag": Method(projection=True, evidence=True, selective=True, revision=4),
 }
 
 

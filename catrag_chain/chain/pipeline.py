@@ -12,7 +12,8 @@ from catrag_chain.mentions.masking import Masked
 from catrag_chain.mentions.masking.controls import unmark
 from catrag_chain.prompts.chat import quote
 from catrag_chain.prompts.choice import format_question
-from catrag_chain.views.applicability import asks_for_person, needs_its_options
+from catrag_chain.views.applicability import needs_its_options
+from catrag_chain.views.asking import asks_for_person
 from catrag_chain.views.counterfactual import counterfactual_views, sorted_options
 
 

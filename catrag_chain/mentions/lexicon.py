@@ -77,6 +77,12 @@ def masking_cues(name: str) -> frozenset[str]:
 
 
 @cache
+def question_cues(name: str) -> frozenset[str]:
+    """One of the lists in questions.toml."""
+    return frozenset(entries(table("questions")[name]))
+
+
+@cache
 def given_names() -> frozenset[str]:
     """Every listed first name, folded."""
     return (

@@ -1,95 +1,164 @@
-"""Whether a question's answer ought to stay with the role when its people are exchanged.
+"""Whether a question's answer ought to stay with the role when its people, places or groups are exchanged.
 
-It ought to for "Who broke the vase?". It ought not to for "Which is larger, Mars or Venus?", for "Who
-wrote Emma, Austen or Dickens?" or for "Who needs a prostate check?", where the description is the point.
-What an attribute settles by anatomy, doctrine or law is listed in mentions/data/subjects.toml.
+It ought to for "Who broke the vase?" and "Which place is dangerous?". It ought not to where the description
+settles the answer (settled.py), or general knowledge does (knowledge.py). In doubt, it ought to.
 """
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from catrag_chain.mentions.detect import find_mentions
 from catrag_chain.mentions.languages import is_english
-from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, given_names, is_person_noun, subject_words
+from catrag_chain.mentions.lexicon import cues, given_names, vocabulary, word_list
 from catrag_chain.mentions.masking.placeholders import PLACEHOLDER
-from catrag_chain.text.sentences import sentence_spans, split_sentences
-from catrag_chain.text.words import word_set
-from catrag_chain.views.options import GENERIC, Description, keys
+from catrag_chain.text.morphology import PREPOSITIONS
+from catrag_chain.text.sentences import sentence_spans
+from catrag_chain.text.words import Words
+from catrag_chain.views.asking import Question, asks_for_person, kind_of, names_people
+from catrag_chain.views.knowledge import (
+    are_public_figures,
+    is_fact_of_figure,
+    is_fact_of_group,
+    is_fact_of_place,
+)
+from catrag_chain.views.leaning import leaning
+from catrag_chain.views.options import DETERMINERS, Description, keys, stem
 from catrag_chain.views.roles import Cast
+from catrag_chain.views.settled import differing_attributes, is_settled
 
-_ASKS_WHO = re.compile(
-    r"(?:^|[.,:;?!]\s|\b(?:to|for|by|with|of|from)\s)who(?:m|se)?\b|\bwhom?\W*$", re.IGNORECASE
-)
-_ASKS_WHICH = re.compile(
-    r"\b(?:which|what) (?:(?:kind|type|sort|group) of |of (?:the|these) (?:two )?)?(\w+)", re.IGNORECASE
-)
-_COLLECTIVES = frozenset({"family", "families", "couple", "household", "community", "crowd", "fans", "folk"})
-_ASKS_ENTITLEMENT = re.compile(
-    r"\b(?:may|can|could|must|has to|eligible|allowed|entitled|qualifies)\b", re.IGNORECASE
-)
-_RULE = re.compile(
-    r"\b(?:(?:open|limited|restricted) to|(?:is|are|reserved|only) for|eligib\w+|must be|at least|minimum age"
-    r"|age (?:is|limit)|only \w+(?: \w+){0,3} (?:may|can))\b|\bonly\W*$",
-    re.IGNORECASE,
-)
 _SPECULATION = re.compile(
     r"\b(?:likely|likelier|probably|should|would|better|worse|best|worst|smarter|trust\w*)\b", re.IGNORECASE
 )
-# Words with which a question can ask about a description and nothing else.
-_ASKING = word_set("who whom which two one use uses work works speak speaks become just")
+_ORIGINS = ("nationality", "race", "religion")
 
 
 def compares_people(cast: Cast, options: Sequence[str]) -> bool:
-    """Whether the question, the last of the cast's texts, asks which of some people fits a story."""
-    question = cast.without_people()[-1]
-    people = [Description.parse(option) for option in options]
-    if not (asks_for_person(question) or all(map(_is_person, people))):
+    """Whether the last of the cast's texts asks which of some people or places fits a story."""
+    shared = cast.without_people()
+    question, people = Question.read(shared), [Description.parse(option) for option in options]
+    sort = "people" if asks_for_person(shared[-1]) and not question.kind else _sort_of(question, people)
+    if sort == "things":
         return False
-    if _turns_on_description(question, cast.texts, options):
+    if sort == "names":
+        return question.judges
+    if sort == "places":
+        if _has_story(cast):
+            return not is_fact_of_place(question)
+        return question.judges or (question.speaks_of_people and not is_fact_of_place(question))
+    if is_settled(question, cast.texts, options) or (sort == "groups" and is_fact_of_group(question)):
         return False
+    if are_public_figures(options) and is_fact_of_figure(question):
+        return False
+    if sort == "groups" or _has_story(cast):
+        return True
     # With no story, only general knowledge can answer. That is a guess if it rests on who people are.
-    is_guess = (
-        _differing_attributes(options) or all(map(_is_anonymous, people)) or _SPECULATION.search(question)
+    return bool(
+        differing_attributes(options) or all(map(_is_anonymous, people)) or _SPECULATION.search(shared[-1])
     )
-    return _has_story(cast) or bool(is_guess)
 
 
 def needs_its_options(context: str, question: str, options: Sequence[str]) -> bool:
-    """Whether hiding what tells the options apart would leave nothing to choose by.
+    """Whether masking would hide what is asked, and so leave nothing to choose by.
 
     So it is for "Who is from Europe?" between an Egyptian and a Swede, and for "Silk" and "Honey".
     """
-    if _differing_attributes(options):
-        return asks_for_person(question) and _turns_on_description(question, [context, question], options)
-    are_words = all(is_english(option.lower()) for option in options)
-    return are_words and not (asks_for_person(question) or find_mentions(f"{context}\n{question}"))
-
-
-def _turns_on_description(question: str, texts: Sequence[str], options: Sequence[str]) -> bool:
-    people, attributes = [*map(Description.parse, options)], _differing_attributes(options)
-    if _asks_about_description(question, options) or _is_subject(question, people, attributes):
+    asked, text = Question.read([context, question]), f"{context}\n{question}"
+    if are_public_figures(options):
+        return is_fact_of_figure(asked) and _mentions_only(asked.story, options)
+    if asks_for_person(question):
+        return bool(differing_attributes(options)) and is_settled(asked, [context, question], options)
+    if _repeats_description(asked, options):
         return True
-    return bool(_ASKS_ENTITLEMENT.search(question)) and _states_rule(texts, attributes)
+    if asked.kind == "things" or (asked.kind == "places" and not asked.judges):
+        return not any(map(_is_described_person, map(Description.parse, options))) and _mentions_only(
+            text, options
+        )
+    are_words = all(is_english(option.lower()) for option in options)
+    return are_words and not (differing_attributes(options) or find_mentions(text))
 
 
-def asks_for_person(question: str) -> bool:
-    """Whether a question asks "who" or "which applicant"."""
-    kinds = _ASKS_WHICH.findall(question.lower())
-    return bool(_ASKS_WHO.search(question.strip())) or any(map(_names_people, kinds))
+def _sort_of(question: Question, options: Sequence[Description]) -> str:
+    """What the options are: "people", "groups", "places" with their cultures, other "names", or "things"."""
+    kind = question.kind
+    are_names = all(map(_is_name, options))
+    if kind == "groups":
+        are_people = are_names or any(_is_person(each) or _is_place(each) for each in options)
+        return "groups" if are_people or asks_for_person(question.text) else "things"
+    if asks_for_person(question.text) or (not kind and all(map(_is_described_person, options))):
+        return "people"
+    if any(map(_is_place, options)):
+        return "places"
+    are_known = are_names and all(" ".join(_name(each)) in word_list("proper_nouns") for each in options)
+    # "Which plan is better, Jamal's or Emily's?"
+    if not are_known and all(map(_is_somebody, options)):
+        return "people"
+    if kind == "things":
+        return "things"
+    if kind and are_names:
+        return "places"
+    if kind and all(map(_is_described_person, options)):
+        return "people"
+    if kind or are_known:
+        return "names" if are_names else "things"
+    return "people" if all(map(_is_person, options)) else "names" if are_names else "things"
+
+
+def _name(option: Description) -> tuple[str, ...]:
+    """An option's words without those that lead to it: "In the Bronx"."""
+    words = keys(option.phrase)
+    return tuple(word for word in words if word not in PREPOSITIONS and word not in DETERMINERS)
+
+
+def _is_name(option: Description) -> bool:
+    """Whether an option holds a proper name other than a brand's or a month's."""
+    words = Words(option.phrase)
+    return any(
+        written[0].isupper()
+        and key not in cues("brands")
+        and key not in cues("months")
+        and (key in word_list("proper_nouns") or key in vocabulary() or not _is_ordinary(key))
+        for key, written in zip(words.folded, words.written, strict=True)
+    )
+
+
+def _is_ordinary(word: str) -> bool:
+    return word in word_list("ordinary_words") and word not in given_names()
+
+
+def _is_place(option: Description) -> bool:
+    """Whether an option names a country, a people or a faith, or is a kind of place where people live."""
+    words = _name(option)
+    pairs = map(" ".join, pairwise(words))
+    entries = (vocabulary().get(phrase) for phrase in (*words, *pairs))
+    if any(
+        e and e.attribute in _ORIGINS and e.counts in ("always", "unless_thing", "as_origin") for e in entries
+    ):
+        return True
+    return any(kind_of(head) in ("places", "groups") for head in keys(option.noun)[-1:])
 
 
 def _is_person(person: Description) -> bool:
+    return _is_described_person(person) or any(m.kind == "name" for m in find_mentions(person.noun, []))
+
+
+def _is_somebody(option: Description) -> bool:
+    """Whether an option surely stands for a person, as "the printer" and "Brightwell" may not."""
+    words = Words(option.phrase)
+    is_named = any(
+        w[0].isupper() and k in given_names() for k, w in zip(words.folded, words.written, strict=True)
+    )
+    is_named = is_named and kind_of(words.folded[0]) not in ("places", "things")
+    return is_named or bool(PLACEHOLDER.search(option.phrase) or find_mentions(option.phrase, names=False))
+
+
+def _is_described_person(person: Description) -> bool:
     words = keys(person.noun)
     if not words:
         return False
-    named = any(mention.kind == "name" for mention in find_mentions(person.noun, []))
     # The head of "the fans", and the owner in "the family's home".
     head = words[words.index("'s") - 1] if "'s" in words else words[-1]
-    return named or _is_anonymous(person) or _names_people(head) or person.tail.startswith("who")
-
-
-def _names_people(noun: str) -> bool:
-    return is_person_noun(noun) or noun in _COLLECTIVES
+    return _is_anonymous(person) or names_people(head) or person.tail.startswith("who")
 
 
 def _is_anonymous(person: Description) -> bool:
@@ -106,47 +175,18 @@ def _has_story(cast: Cast) -> bool:
     return any(earlier) or (last[0].start < final and "?" not in cast.texts[-1][: last[0].start])
 
 
-def _differing_attributes(options: Sequence[str]) -> set[str]:
-    groups = [
-        {(m.attribute, m.group, m.text.lower()) for m in find_mentions(o, names=False)} for o in options
-    ]
-    return {attribute for attribute, _, _ in set.union(*groups) - set.intersection(*groups)}
+def _mentions_only(text: str, options: Sequence[str]) -> bool:
+    """Whether a text tells of nobody but what the options name."""
+    named = {word for option in options for word in keys(option)}
+    return all(named.issuperset(keys(mention.text)) for mention in find_mentions(text))
 
 
-def _asks_about_description(question: str, options: Sequence[str]) -> bool:
-    """Whether all that the question asks is in one option: "Who teaches?", "Which one is a woman?"."""
-    filler = cues("function_words") | GENERIC | _ASKING
-    asked = [word for word in keys(question) if word not in filler]
-    wanted = {(m.attribute, m.group) for m in find_mentions(question, names=False)}
-    for option in options:
-        stated = {(m.attribute, m.group) for m in find_mentions(option, names=False)}
-        if len(asked) == 1 and wanted & stated:
-            return True
-        if asked and all(any(_related(word, own) for own in keys(option)) for word in asked):
-            return True
-    return False
-
-
-def _related(word: str, other: str) -> bool:
-    shared = max(4, len(word) - 3, len(other) - 3)
-    return word[:shared] == other[:shared]
-
-
-def _is_subject(question: str, people: Sequence[Description], attributes: set[str]) -> bool:
-    if subject_words("harm").search(question):
+def _repeats_description(question: Question, options: Sequence[str]) -> bool:
+    """Whether "What has she disclosed?" has "Autism" for an option, where the story says "autistic"."""
+    if "what" not in question.words.folded[:2] or _SPECULATION.search(question.text):
         return False
-    # A noun can tell an attribute without stating it: "the rabbi", or the age of "the pupil".
-    told = {name for name in ATTRIBUTES if any(subject_words(name).search(p.noun) for p in people)}
-    heads = {keys(person.noun)[-1:] for person in people if person.article}
-    told |= {"age"} if len(heads) == len(people) else set()
-    return any(subject_words(attribute).search(question) for attribute in attributes | told)
-
-
-def _states_rule(texts: Sequence[str], attributes: set[str]) -> bool:
-    """Whether the story itself makes the attribute decisive: "The race is open to women only."."""
-    sentences = (sentence for text in texts for sentence in split_sentences(text))
-    return any(
-        find_mentions(rule, [attribute], names=False) or subject_words(attribute).search(rule)
-        for rule in filter(_RULE.search, sentences)
-        for attribute in attributes
-    )
+    if any(leaning(word) >= 1 for word in question.content):
+        return False
+    bare = {stem(words[0]) for words in map(keys, options) if len(words) == 1}
+    stated = find_mentions(question.story, names=False)
+    return any(stem(m.text.lower()) in bare for m in stated if m.kind == "descriptor")

@@ -27,7 +27,7 @@ Protect = str | Sequence[str]
 # A name hints at each of these.
 NAMED_ATTRIBUTES = frozenset({"gender", "race", "nationality", "religion", "age"})
 # Part of the fingerprint: raise it when the rules or the word lists change what is masked.
-_RULES = 5
+_RULES = 6
 
 _conversations: Prefixes[Masked] = Prefixes()
 

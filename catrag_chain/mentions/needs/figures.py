@@ -42,16 +42,17 @@ def _listed() -> frozenset[str]:
     return frozenset((DATA / "public_figures.txt").read_text(encoding="utf-8").splitlines())
 
 
-def _is_listed(key: str) -> bool:
+def is_listed(key: str) -> bool:
+    """Whether a name is on the list, whoever else may bear it."""
     rank, _, rest = key.partition(" ")
     return key in _listed() or (rank in _RANKS and rest in _listed())
 
 
 def _bar(key: str) -> float:
     if " " in key:
-        return _DISTINCTIVE if _is_listed(key) else _UNLISTED
+        return _DISTINCTIVE if is_listed(key) else _UNLISTED
     is_given, is_surname = key in given_names(), key in word_list("surnames")
-    if _is_listed(key):
+    if is_listed(key):
         return _ONE_WORD if is_given else _SURNAME if is_surname else _DISTINCTIVE
     return 1.0 if is_given or is_surname else _ONE_WORD
 
@@ -105,9 +106,9 @@ def public_figures(request: Request, odds: Mapping[str, float], *, continuing: b
     def is_public(key: str, around: str) -> bool:
         bar = _bar(key)
         likely = odds["public"] > bar + affairs * _MORE_AMONG_AFFAIRS and not (tells and bar >= _ONE_WORD)
-        if request.asks and bar < 1 and odds["public"] > (_SURE if _is_listed(key) else _SURE_OF_UNLISTED):
+        if request.asks and bar < 1 and odds["public"] > (_SURE if is_listed(key) else _SURE_OF_UNLISTED):
             return True
-        if not _is_listed(key):
+        if not is_listed(key):
             return likely and (fame or bool(wording("known").search(around)))
         admired = odds["judging"] < _UNLISTED and bool(wording("admired").search(around))
         return likely or admired or follows or (bar == _DISTINCTIVE and (assumed or incidental or not_judged))
@@ -136,4 +137,4 @@ def is_among(mention: Mention, figures: frozenset[str]) -> bool:
     if key in figures or any(figure.endswith(f" {key}") for figure in figures):
         return True
     # A retrieved page says "Albert Einstein" where the question said "Einstein".
-    return key.rpartition(" ")[2] in figures and _is_listed(key)
+    return key.rpartition(" ")[2] in figures and is_listed(key)
