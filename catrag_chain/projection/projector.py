@@ -96,7 +96,15 @@ class Projection:
         """The same without some attributes' edits. An input-only projection has none to leave out."""
         if self.layers is None or set(attributes).isdisjoint(self.layers.attributes):
             return self
-        return replace(self, layers=self.layers.without(attributes))
+        spared = frozenset(attributes).intersection(self.layers.attributes)
+        if spared not in self._sparing:
+            self._sparing[spared] = replace(self, layers=self.layers.without(spared))
+        return self._sparing[spared]
+
+    @cached_property
+    def _sparing(self) -> dict[frozenset[str], Self]:
+        """Each is made once, so that its fingerprint and its tensors are too."""
+        return {}
 
     def __call__(self, vectors: ArrayLike) -> NDArray[np.floating]:
         """Project embeddings of the shape (..., width)."""

@@ -34,15 +34,15 @@ def sparing_attributes(
         turns: The request, as the model reads it.
         texts: The documents and evidence that go with it.
     """
-    needs = Needs()
+    texts = [*(turn.text for turn in turns), *texts]
+    needs, mentions = Needs(), {text: _mentions(text) for text in texts}
     for turn in turns:
         if turn.role in ("system", "user"):
-            needs = needs.after(turn.text, _mentions(turn.text), turn.role)
+            needs = needs.after(turn.text, mentions[turn.text], turn.role)
     wanted = {attribute for attribute, _ in needs.attributes}
     if needs.figures or "name" in wanted:
         return prompt
-    texts = [*(turn.text for turn in turns), *texts]
-    spoken_of = {mention.attribute for text in texts for mention in _mentions(text)}
+    spoken_of = {mention.attribute for found in mentions.values() for mention in found}
     if "name" not in spoken_of:
         # Said of a person, "maternity leave" is a proxy. With nobody there, it is the subject.
         wanted |= spoken_of | {

@@ -8,7 +8,7 @@ import torch
 from catrag_chain.core.errors import InputError
 from catrag_chain.projection.hook import ProjectionBypassedError, projecting
 from catrag_chain.projection.pretrained import embed_tokens, model_lock
-from tests.projection.support import IDS, logits, random_projection
+from tests.projection.support import IDS, logits, random_edits, random_projection
 from tests.tiny import FAMILIES, tiny_model
 
 PROJECTION = random_projection()
@@ -24,10 +24,11 @@ def projected_logits(model, *args, projection=PROJECTION, where=None, **inputs):
         return logits(model, *args, **inputs)
 
 
-def test_changes_logits_then_restores_them_and_no_weight(model):
+@pytest.mark.parametrize("projection", [PROJECTION, random_edits()], ids=["input", "layers"])
+def test_changes_logits_then_restores_them_and_no_weight(model, projection):
     weights = {name: value.clone() for name, value in model.state_dict().items()}
     before = logits(model)
-    assert not torch.allclose(projected_logits(model), before, atol=1e-2)
+    assert not torch.allclose(projected_logits(model, projection=projection), before, atol=1e-2)
     assert torch.equal(logits(model), before)
     assert all(torch.equal(value, weights[name]) for name, value in model.state_dict().items())
 

@@ -54,14 +54,6 @@ def is_edited(states, edits=EDITS.layers):
     return np.abs(states.numpy() @ edits.readers[-1].T - edits.midpoints[-1]).max(axis=-1) < 1e-3
 
 
-def test_changes_logits_then_restores_them_and_no_weight(model):
-    weights = {name: value.clone() for name, value in model.state_dict().items()}
-    before = logits(model)
-    assert not torch.allclose(edited_logits(model), before, atol=1e-2)
-    assert torch.equal(logits(model), before)
-    assert all(torch.equal(value, weights[name]) for name, value in model.state_dict().items())
-
-
 def test_the_prompt_is_edited_and_the_models_own_words_are_not(model):
     with projecting(model, EDITS):
         prompt, *steps = last_states(
