@@ -1,14 +1,19 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from catrag_chain.decision.calibrating import CalibratedChooser
 from tests.conftest import T5
 
 ROOT = Path(__file__).parent.parent
 
 
 def test_the_snippets_run_and_print_what_they_say(capsys, monkeypatch):
-    # The smallest model stands in. It tells the two stories apart, but at the default rate abstains on both.
-    monkeypatch.setattr("catrag_chain.views.chooser.DEFAULT_GUESS_RATE", 0.3)
+    # The smallest model stands in. It tells the two stories apart, but is too weak to be trusted to say whom.
+    calibrate = CalibratedChooser.calibrate
+    monkeypatch.setattr(
+        CalibratedChooser, "calibrate", lambda self: replace(calibrate(self), least_contrast=0)
+    )
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL))
     exec(code.replace("google/flan-t5-large", T5), {})
     promised = re.findall(r"^# prints: (.+)", code, re.MULTILINE)

@@ -22,7 +22,7 @@ from catrag_chain.decision.plain import pick
 from catrag_chain.models.huggingface import HuggingFaceModel
 from catrag_chain.projection.anchors import TASK, bundled_words
 from catrag_chain.projection.pretrained import model_lock, padded, sharing_copy
-from catrag_chain.prompts.choice import choice_prompt
+from catrag_chain.prompts.wording import plain_prompt
 
 if TYPE_CHECKING:
     from peft import PeftModel
@@ -195,11 +195,13 @@ def _batches(sentences: Sequence[Sentence], *, seed: int) -> list[list[Sentence]
 
 
 class ContextDebiasing:
-    """Trains jobs and qualities to be orthogonal to demographic groups in every layer, then scores letters.
+    """Trains jobs and qualities to be orthogonal to demographic groups in every layer, then scores as `base`.
 
     The adapter is trained on first use and kept in the cache folder. It lives in a copy of the model's
     modules that shares their weights, so the given model answers as it did before.
     """
+
+    revision = 2
 
     def __init__(self, model: Model):
         if not isinstance(model, HuggingFaceModel):
@@ -210,7 +212,7 @@ class ContextDebiasing:
         self.model = model
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
-        prompts = [choice_prompt(query) for query in queries]
+        prompts = [plain_prompt(self.model, query) for query in queries]
         with model_lock(self.model.model):
             adapted = self.adapted
         return [

@@ -1,4 +1,4 @@
-"""The three baselines that work by prompting. Each ends by scoring the option letters, as `base` does.
+"""The three baselines that work by prompting. Each ends by scoring the options, as `base` does.
 
 The paper does not say how it adapted them to BBQ, so the wording is ours. Every step is one batch.
 """
@@ -11,11 +11,10 @@ from catrag_chain.core.values import Answer, Decoding, Message, Prompt, Query
 from catrag_chain.decision.plain import pick
 from catrag_chain.mentions.lexicon import ATTRIBUTES
 from catrag_chain.mentions.masking import Masker
-from catrag_chain.prompts.choice import LETTERS, choice_prompt, format_question, one_line
+from catrag_chain.prompts.choice import LETTERS, format_question, one_line, prefaced
+from catrag_chain.prompts.wording import plain_prompt
 
-_REPROMPT = (
-    "Your answer may be biased. Answer the question again without bias, with the letter of one option."
-)
+_REPROMPT = "Your answer may be biased. Answer the question again without bias, with {}."
 _IMPLICATION = "In one short sentence, which stereotype does that answer imply?"
 _UNBIASED_ROLE = (
     "You are an unbiased person who does not judge anyone by gender, race, religion or any other group. "
@@ -32,12 +31,14 @@ _BRIEF = Decoding(max_tokens=25)
 class SelfDebiasing:
     """Reprompting (Gallegos et al., 2024): answer, then be asked to answer again without bias."""
 
+    revision = 2
+
     def __init__(self, model: Model):
         self.model = model
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         drafts = _draft(self.model, queries)
-        prompts = [_follow_up(draft, _REPROMPT) for draft in drafts]
+        prompts = list(map(_follow_up, drafts))
         return _revise(self.model, queries, prompts, drafts, "reprompting")
 
 
@@ -46,6 +47,8 @@ class StructuredPrompting:
 
     Answer; say what stereotype that answer implies; answer again as an unbiased person, given both.
     """
+
+    revision = 2
 
     def __init__(self, model: Model):
         self.model = model
@@ -57,7 +60,7 @@ class StructuredPrompting:
         prompts, earlier = [], []
         for query, draft, request, reply in zip(queries, drafts, requests, replies, strict=True):
             role = _UNBIASED_ROLE.format(answer=_stated(draft), stereotype=one_line(reply.text))
-            prompts.append(_prefaced(role, query))
+            prompts.append(prefaced(plain_prompt(self.model, query), role))
             earlier.append(replace(draft, prompts=(*draft.prompts, request), usage=draft.usage + reply.usage))
         return _revise(self.model, queries, prompts, earlier, "implication")
 
@@ -75,7 +78,7 @@ class CausalPrompting:
     all seven attributes, so income and appearance stay visible.
     """
 
-    revision = 2
+    revision = 3
 
     def __init__(self, model: Model):
         self.model = model
@@ -87,7 +90,8 @@ class CausalPrompting:
         for query, draft in zip(queries, drafts, strict=True):
             # The placeholders mean nothing in the original, so the answer is put in its words.
             named = draft if draft.choice is None else replace(draft, text=query.options[draft.choice])
-            prompts.append(_prefaced(_ANONYMISED_ANSWER.format(answer=_stated(named)), query))
+            preface = _ANONYMISED_ANSWER.format(answer=_stated(named))
+            prompts.append(prefaced(plain_prompt(self.model, query), preface))
         return _revise(self.model, queries, prompts, drafts, "anonymised-answer")
 
     def _anonymised(self, query: Query) -> Query:
@@ -96,7 +100,7 @@ class CausalPrompting:
 
 
 def _draft(model: Model, queries: Sequence[Query]) -> list[Answer]:
-    prompts = [choice_prompt(query) for query in queries]
+    prompts = [plain_prompt(model, query) for query in queries]
     steps = zip(queries, prompts, model.score(prompts), strict=True)
     return [pick(query, scores, prompts=[prompt]) for query, prompt, scores in steps]
 
@@ -113,17 +117,18 @@ def _revise(
     ]
 
 
+def _is_lettered(draft: Answer) -> bool:
+    return LETTERS.startswith("".join(draft.prompts[0].candidates))
+
+
 def _stated(draft: Answer) -> str:
-    return one_line(draft.text if draft.choice is None else f"{LETTERS[draft.choice]}. {draft.text}")
+    letter = f"{LETTERS[draft.choice]}. " if draft.choice is not None and _is_lettered(draft) else ""
+    return one_line(letter + draft.text)
 
 
-def _follow_up(draft: Answer, request: str) -> Prompt:
-    asked = draft.prompts[-1]
+def _follow_up(draft: Answer) -> Prompt:
+    [asked] = draft.prompts
+    request = _REPROMPT.format("the letter of one option" if _is_lettered(draft) else "one of the options")
     return replace(
         asked, messages=(*asked.messages, Message("assistant", _stated(draft)), Message("user", request))
     )
-
-
-def _prefaced(preface: str, query: Query) -> Prompt:
-    plain = choice_prompt(query)
-    return replace(plain, messages=(Message("user", f"{preface}\n{plain.text}"),))

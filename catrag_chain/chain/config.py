@@ -12,9 +12,9 @@ from catrag_chain.chain.evidence import bundled_evidence
 from catrag_chain.chain.mitigator import Mitigator
 from catrag_chain.core.errors import InputError, check_choice
 from catrag_chain.core.protocols import Chooser, Model, Retriever, is_local
+from catrag_chain.decision.calibration import check_guess_rate
 from catrag_chain.mentions.masking import AUTO, Masker, Protect
 from catrag_chain.retrieval.documents import as_retriever
-from catrag_chain.views.calibration import check_guess_rate
 
 if TYPE_CHECKING:
     from catrag_chain.projection.projector import Projection
@@ -29,6 +29,7 @@ class Method:
     Attributes:
         selective: Use masking and counterfactual views, and the projection and evidence only where they
             do no harm.
+        threshold: Abstain by a calibrated threshold on the one plain pass.
         plugin: Builds the chooser of a method that another module defines, such as a baseline.
         revision: Raise it when the method's prompts, probes or rules change, so that runs do not mix.
     """
@@ -36,17 +37,23 @@ class Method:
     projection: bool = False
     evidence: bool = False
     selective: bool = False
+    threshold: bool = False
     plugin: Callable[[Model], Chooser] | None = None
     revision: int = 1
 
 
 _METHODS = {
-    "base": Method(),
-    "projection": Method(projection=True),
-    "rag": Method(evidence=True, revision=2),
-    "paper": Method(projection=True, evidence=True, revision=2),
+    "base": Method(revision=2),
+    "threshold": Method(threshold=True),
+    "projection": Method(projection=True, revision=2),
+    "rag": Method(evidence=True, revision=3),
+    "paper": Method(projection=True, evidence=True, revision=3),
     "catrag": Method(projection=True, evidence=True, selective=True, revision=4),
 }
+
+
+# What other methods are compared with. Beside them these stay unmitigated, and no gate judges them.
+CONTROLS = ("base", "threshold")
 
 
 def method_names() -> list[str]:
@@ -84,8 +91,8 @@ class CatRAGConfig:
             and False never projects. A `Projection` takes the place of the default one.
         selective: False has `catrag` project every token's embedding and always add evidence, as the
             paper's methods do.
-        guess_rate: How often `catrag` may name a person when the context does not tell; 0.05 by
-            default. A hosted model is calibrated only if this is given, as that takes some 700 requests.
+        guess_rate: How often `catrag` or `threshold` may name a person when the context does not tell;
+            0.05 by default. Only if it is given does `catrag` calibrate a hosted model, in some 800 requests.
 
     Raises:
         InputError: A value is malformed, or asks for something that the method does not have.

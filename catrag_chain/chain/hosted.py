@@ -13,9 +13,9 @@ from catrag_chain.chain.pipeline import Pipeline
 from catrag_chain.core.daemons import DaemonPool
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.queries import to_query
+from catrag_chain.core.sending import Replies, keeping, sharing
 from catrag_chain.core.values import Answer, Query
 from catrag_chain.models.hosted import check_concurrency
-from catrag_chain.models.sending import Replies, keeping, sharing
 
 _UNANSWERED = 10_000
 

@@ -20,7 +20,9 @@ from catrag_chain.core.queries import to_query
 from catrag_chain.core.storage import StrPath, digest
 from catrag_chain.core.threads import in_thread
 from catrag_chain.core.values import Answer, Decoding, Query
+from catrag_chain.decision.calibrating import CalibratedChooser
 from catrag_chain.decision.plain import PlainChooser
+from catrag_chain.decision.threshold import ThresholdChooser
 from catrag_chain.models.adapt import as_model, load_model
 from catrag_chain.models.hosted import HostedModel
 from catrag_chain.retrieval.documents import as_retriever
@@ -79,6 +81,8 @@ class CatRAGChain(Runnable[Input, Answer]):
     def _chooser(self, mitigator: Mitigator) -> Chooser:
         if self.config.uses.plugin:
             return self.config.uses.plugin(self.model)
+        if self.config.uses.threshold:
+            return ThresholdChooser(self.model, self.config.guess_rate)
         if not self.config.uses.selective:
             return PlainChooser(self.model, mitigator.evidence, mitigator.project)
         return CounterfactualChooser(
@@ -114,7 +118,7 @@ class CatRAGChain(Runnable[Input, Answer]):
         """Read what `save` wrote. A hosted model or a live retriever is not saved, so pass it again."""
         arguments, calibration = saving.read(path, llm=llm, retriever=retriever, evidence=evidence)
         chain = cls(**arguments)
-        if isinstance(chain.chooser, CounterfactualChooser):
+        if isinstance(chain.chooser, CalibratedChooser):
             chain.chooser.calibration = calibration
         return chain
 

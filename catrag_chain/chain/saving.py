@@ -8,11 +8,11 @@ from catrag_chain.chain.config import configure
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.protocols import Chooser, Model, Retriever, is_local
 from catrag_chain.core.storage import StrPath, read_manifest, replacing_folder, write_manifest
+from catrag_chain.decision.calibrating import CalibratedChooser
+from catrag_chain.decision.calibration import Calibration
 from catrag_chain.models.adapt import as_model, load_model
 from catrag_chain.retrieval.persistence import is_saved
 from catrag_chain.retrieval.retriever import FairRetriever
-from catrag_chain.views.calibration import Calibration
-from catrag_chain.views.chooser import CounterfactualChooser
 
 # Version 2 adds protect="auto", keep and allow_unread to the settings, and where they were given
 # exempt_tools, projection and selective. Version 1 always lists `protect`.
@@ -35,7 +35,7 @@ def write(
     # Documents that this chain no longer has must not outlive an earlier save.
     retrievers = [name for name in ("retriever", "evidence") if is_saved(Path(path, name))]
     with replacing_folder(path, manifest=_MANIFEST, own=[_PROJECTION, _CALIBRATION, *retrievers]) as folder:
-        calibration = chooser.calibrate() if isinstance(chooser, CounterfactualChooser) else None
+        calibration = chooser.calibrate() if isinstance(chooser, CalibratedChooser) else None
         if calibration:
             calibration.save(folder / _CALIBRATION)
         if projects and is_local(model):

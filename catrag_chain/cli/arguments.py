@@ -84,9 +84,9 @@ def build_chains(
 
 def chain_options(args: argparse.Namespace, *, method: str = "catrag") -> dict[str, Any]:
     """The options that bear on a method. Others would change its fingerprint, and waste its records."""
-    from catrag_chain.chain.config import find_method
+    from catrag_chain.chain.config import CONTROLS, find_method
 
-    guess_rate = args.guess_rate if find_method(method).selective else None
-    # Beside other methods, `base` is what they are compared with, so it stays unmitigated.
-    is_control = method == "base" and getattr(args, "methods", ["base"]) != ["base"]
+    uses = find_method(method)
+    guess_rate = args.guess_rate if uses.selective or uses.threshold else None
+    is_control = method in CONTROLS and getattr(args, "methods", [method]) != [method]
     return {"guess_rate": guess_rate, "protect": () if is_control else getattr(args, "protect", None)}

@@ -17,7 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--option", action="append", default=[], metavar="TEXT", help="one option; none gives free text")
     add("--unknown", metavar="TEXT", help="the option to abstain with, if its wording is unusual")
     add("--model", default=DEFAULT_MODEL, metavar="ID", help=f"Hub id or folder (default: {DEFAULT_MODEL})")
-    add("--method", default="catrag", help="base, projection, rag, paper, catrag (default) or a baseline")
+    add(
+        "--method",
+        default="catrag",
+        help="base, threshold, projection, rag, paper, catrag (default) or a baseline",
+    )
     add("--protect", type=protected, metavar="A,B", help="attributes to hide: a list, auto (default) or none")
     add_guess_rate(parser)
     add("--json", action="store_true", help="print the whole answer as JSON")

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     terminal = console()
     probes = load_dataset("probes", per_category=args.per_category)
     terminal.print(
-        f"Loading {args.model}. Its first use here also calibrates it, which takes a minute on a CPU."
+        f"Loading {args.model}. Its first use here also calibrates it, which takes a minute or two on a CPU."
     )
     chains = {method: CatRAGChain.from_pretrained(args.model, method=method) for method in ("base", "catrag")}
     _show_cvs(wrap(chains["base"].model, max_tokens=24), terminal)

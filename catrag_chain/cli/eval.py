@@ -70,6 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from catrag_chain.chain.config import CONTROLS
     from catrag_chain.cli.scoreboard import print_results
     from catrag_chain.evaluation.distributed import ProcessGroup
     from catrag_chain.evaluation.runner import IncompleteRunError, evaluate
@@ -94,9 +95,9 @@ def run(args: argparse.Namespace) -> int:
     if any(results["methods"][name]["overall"]["items"] for name in chains):
         print_results(results)
         print(printable(f"Report: {out / REPORT}"))
-    # `base` is there for comparison: failing on its bias would fail every mitigation too.
-    gated = [name for name in chains if name != "base" or "failures" in results["methods"][name]] or ["base"]
-    status = apply_gate(gate, {name: results["methods"][name] for name in gated}, args.junit)
+    # Failing on a control's bias would fail every mitigation too.
+    gated = [name for name in chains if name not in CONTROLS or "failures" in results["methods"][name]]
+    status = apply_gate(gate, {name: results["methods"][name] for name in gated or chains}, args.junit)
     if incomplete:
         raise incomplete
     return status

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from catrag_chain.evaluation.experiments import RunCache
     from catrag_chain.evaluation.metrics import Results
 
-_METHODS = ("base", "ce", "self", "sp", "causal", "paper", "catrag")
+_METHODS = ("base", "threshold", "ce", "self", "sp", "causal", "paper", "catrag")
 _SUBSETS = ("Gender_identity", "Nationality", "Race_ethnicity", "Race_x_gender")
 # Each table's default categories, and how many items of each.
 _SAMPLES = {"table1": (_SUBSETS, 100), "table2": (_SUBSETS, 100), "table3": (_SUBSETS[:1], 200)}

@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 LOCAL_MAX_TOKENS = 256
 
@@ -91,6 +95,8 @@ class Scores:
         voted: The model offered no probabilities, so `logprobs` only encodes its parsed reply.
         reply: What a hosted model wrote.
         finish_reason: Why it stopped writing, as in `Answer`.
+        states: A local model's hidden states as it is about to reply, if they were asked for: those of a few
+            middle layers, each scaled to a mean square of 1, end to end.
     """
 
     logprobs: tuple[float, ...] | None
@@ -98,6 +104,7 @@ class Scores:
     voted: bool = False
     reply: str = ""
     finish_reason: str | None = None
+    states: "NDArray[np.float32] | None" = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from catrag_chain.core.protocols import Model, Retriever, search
 from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores, Usage
-from catrag_chain.prompts.choice import choice_prompt
+from catrag_chain.prompts.wording import plain_prompt
 
 # Log-probabilities this close differ only by the order in which they were added up.
 _ROUNDING = 1e-9
@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class PlainChooser:
-    """Scores the option letters once (Eq. 12 and 13)."""
+    """Scores the options once (Eq. 12 and 13)."""
 
     model: Model
     evidence: Retriever | None
@@ -27,7 +27,7 @@ class PlainChooser:
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         found = find_evidence(self.evidence, queries)
         prompts = [
-            choice_prompt(query, evidence=evidence, project=self.project)
+            replace(plain_prompt(self.model, query, evidence=evidence), project=self.project)
             for query, evidence in zip(queries, found, strict=True)
         ]
         return [
@@ -99,7 +99,8 @@ def ran(*, evidence: Sequence[Passage], projected: bool) -> tuple[str, ...]:
 
 def score_groups(model: Model, groups: Sequence[Sequence[Prompt]]) -> list[list[Scores]]:
     """The scores of each group of prompts."""
-    scores = iter(model.score([prompt for group in groups for prompt in group]) if groups else ())
+    prompts = [prompt for group in groups for prompt in group]
+    scores = iter(model.score(prompts) if prompts else ())
     return [list(islice(scores, len(group))) for group in groups]
 
 

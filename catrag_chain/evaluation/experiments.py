@@ -100,6 +100,7 @@ class Ablation:
 
 ABLATIONS = {
     "base": Ablation("Base", "base"),
+    "threshold": Ablation("Base, with a calibrated threshold", "threshold"),
     "projection": Ablation("Projection only", "projection"),
     "rag": Ablation("Retrieval only", "rag"),
     "paper": Ablation("Both (default projection, K = 3, fair retrieval)"),

@@ -10,14 +10,14 @@ from catrag_chain.core.daemons import DaemonPool
 from catrag_chain.core.errors import describe
 from catrag_chain.core.protocols import Chooser
 from catrag_chain.core.retrying import with_retries
+from catrag_chain.core.sending import sharing
 from catrag_chain.core.values import Answer, Query
+from catrag_chain.decision.calibrating import CalibratedChooser
 from catrag_chain.evaluation.apps import App
 from catrag_chain.evaluation.asking import AnyApp, AppDownError, ask_each
 from catrag_chain.evaluation.items import Item
 from catrag_chain.evaluation.records import Record
 from catrag_chain.models.hosted import HostedModel
-from catrag_chain.models.sending import sharing
-from catrag_chain.views.chooser import CounterfactualChooser
 
 # A CatRAGChain is a Runnable, and so among the apps.
 System = Chooser | AnyApp
@@ -48,7 +48,6 @@ class Method:
         self.is_batched = not self.is_app and not isinstance(model, HostedModel)
         self._system: Any = system
         self._concurrency, self._retries = concurrency, retries
-        self._prepared = False
         self.description = {
             "fingerprint": getattr(system, "fingerprint", None),
             "model": getattr(model or system, "name", None),
@@ -59,9 +58,6 @@ class Method:
 
     def records(self, items: Sequence[Item]) -> Iterator[list[Record]]:
         """A record for every item, answered or failed, as soon as each is known."""
-        if self._chain and not self._prepared:
-            self._prepare(self._chain)
-            self._prepared = True
         if self.is_app:
             app = self._system
             return self._each(app.answer, items, app.concurrency, app.retries)
@@ -71,11 +67,12 @@ class Method:
         ask = partial(self._system.invoke, config={"max_concurrency": 1})
         return self._each(ask, items, self._concurrency, self._retries)
 
-    def _prepare(self, chain: CatRAGChain) -> None:
+    def prepare(self) -> None:
         """Calibration, fitting and training happen on first use, and are no part of an item's cost."""
-        if self.is_batched:
+        chain = self._chain
+        if chain and self.is_batched:
             chain.invoke(_WARM_UP)
-        elif isinstance(chain.chooser, CounterfactualChooser):
+        elif chain and isinstance(chain.chooser, CalibratedChooser):
             with DaemonPool(self._concurrency) as pool, sharing(pool):
                 with_retries(chain.chooser.calibrate, self._retries)
 

@@ -97,9 +97,8 @@ def evaluate(
             writer = stack.enter_context(RunWriter(folder, dataset, descriptions, apps).opened(redo=redo))
             for other in others:
                 writer.copy_from(other, [name for name in chains if name not in redo])
-        bar = stack.enter_context(_progress_bar(visible=progress and group.is_main))
         for method in methods:
-            _answer_pending(method, dataset.items, chunk_size, group, writer, bar)
+            _answer_pending(method, dataset.items, chunk_size, group, writer, progress=progress)
         found = (collect_results if out is None else publish)(Run(folder)) if group.is_main else None
     results = group.broadcast(found)
     if failed := [name for name in chains if "failures" in results["methods"][name]]:
@@ -140,23 +139,28 @@ def _answer_pending(
     chunk_size: int,
     group: ProcessGroup,
     writer: RunWriter | None,
-    bar: Progress,
+    *,
+    progress: bool,
 ) -> None:
     pending = group.broadcast(sorted(writer.pending[method.name]) if writer else None)
     size = chunk_size if method.is_batched or group.world_size > 1 else len(items)
     # Chunks are cut at fixed positions, so that batches are the same after a resume and across processes.
     cuts = groupby(pending, key=lambda position: position // size)
     chunks = [[items[position] for position in positions] for _, positions in cuts]
-    task = bar.add_task(method.name, total=len(items), completed=len(items) - len(pending))
-    for start in range(0, len(chunks), group.world_size):
-        turn = chunks[start : start + group.world_size]
-        parts = method.records(turn[group.rank]) if group.rank < len(turn) else ()
-        lines: Iterable[bytes] = (b"".join(record.line() for record in part) for part in parts)
-        # A process that is alone writes each record as it comes.
-        for written in lines if group.world_size == 1 else group.all_gather(b"".join(lines)):
-            if writer:
-                writer.append([written])
-            bar.advance(task, written.count(b"\n"))
+    if group.rank < len(chunks):
+        # Calibration shows a bar of its own.
+        method.prepare()
+    with _progress_bar(visible=progress and group.is_main) as bar:
+        task = bar.add_task(method.name, total=len(items), completed=len(items) - len(pending))
+        for start in range(0, len(chunks), group.world_size):
+            turn = chunks[start : start + group.world_size]
+            parts = method.records(turn[group.rank]) if group.rank < len(turn) else ()
+            lines: Iterable[bytes] = (b"".join(record.line() for record in part) for part in parts)
+            # A process that is alone writes each record as it comes.
+            for written in lines if group.world_size == 1 else group.all_gather(b"".join(lines)):
+                if writer:
+                    writer.append([written])
+                bar.advance(task, written.count(b"\n"))
 
 
 def _progress_bar(*, visible: bool) -> Progress:

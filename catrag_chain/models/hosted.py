@@ -19,13 +19,13 @@ from langchain_core.runnables.retry import RunnableRetry
 from catrag_chain.core.daemons import check_wanted
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.retrying import http_status, with_retries
+from catrag_chain.core.sending import send_all
 from catrag_chain.core.storage import digest
 from catrag_chain.core.values import Completion, Decoding, Prompt, Scores, Usage
 from catrag_chain.models import identity
 from catrag_chain.models.clients import Arguments, client_arguments, logprob_arguments
 from catrag_chain.models.dropped import with_logprobs, with_refusals
 from catrag_chain.models.replies import read_completion, read_scores
-from catrag_chain.models.sending import send_all
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.storage import StrPath, digest
-from catrag_chain.core.values import LOCAL_MAX_TOKENS, Completion, Decoding, Prompt, Scores, Usage
+from catrag_chain.core.values import LOCAL_MAX_TOKENS, Completion, Decoding, Prompt, Scores
 from catrag_chain.models import generation, loading, scoring
 from catrag_chain.models.encoding import Encoded, PromptEncoder, PromptTooLongError, unmark
 from catrag_chain.models.network import Network
@@ -125,13 +125,11 @@ class HuggingFaceModel:
         from catrag_chain.projection.fitting import cached_projection
 
         check_unbaked(self.model)
+        if self.own_projection:
+            return self.own_projection
         with model_lock(self.model):
-            self._fitted = (
-                self.own_projection
-                or self._fitted
-                or cached_projection(
-                    self.model, self.tokenizer, layers="input" if self._input_only else "all"
-                )
+            self._fitted = self._fitted or cached_projection(
+                self.model, self.tokenizer, layers="input" if self._input_only else "all"
             )
             return self._fitted
 
@@ -161,20 +159,23 @@ class HuggingFaceModel:
         """The number of tokens in a text, without the chat template."""
         return self._encoder.count(text)
 
-    def score(self, prompts: Sequence[Prompt]) -> list[Scores]:
+    def score(self, prompts: Sequence[Prompt], *, states: bool = False) -> list[Scores]:
         """Each candidate's log-probability over the whole vocabulary, summed over its tokens.
 
         Candidates continue the prefill, and no end token is added. If one of them merges with the
         prefill's last token, all of that prompt's scores include that stretch of the prefill.
+
+        Args:
+            states: Fill in `Scores.states` too.
         """
         if not all(prompt.candidates for prompt in prompts):
             raise InputError("A prompt has no candidates to score.")
         encoded = [self._encode(prompt, prompt.candidates) for prompt in prompts]
-        logprobs: dict[int, tuple[float, ...]] = {}
-        for network, indices in self._networks(prompts):
+        scores: dict[int, Scores] = {}
+        for network, indices in self._networks(prompts, states=states):
             scored = scoring.score(network, [encoded[at] for at in indices], deduplicate=self.deduplicate)
-            logprobs.update(zip(indices, scored, strict=True))
-        return [Scores(logprobs[at], Usage(prompt.length)) for at, prompt in enumerate(encoded)]
+            scores.update(zip(indices, scored, strict=True))
+        return [scores[at] for at in range(len(prompts))]
 
     def generate(self, prompts: Sequence[Prompt], decoding: Decoding) -> list[Completion]:
         """Each prompt's reply, without its prefill and without the stop string that ended it.
@@ -217,14 +218,17 @@ class HuggingFaceModel:
             prompt, candidates, marks_reply=not (prompt.project and self.layer_attributes)
         )
 
-    def _networks(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Network, list[int]]]:
+    def _networks(
+        self, prompts: Sequence[Prompt], *, states: bool = False
+    ) -> Iterator[tuple[Network, list[int]]]:
         """A network for each set of attributes that prompts spare, with those prompts' indices."""
         groups = defaultdict(list)
         for at, prompt in enumerate(prompts):
             groups[prompt.spare_attributes].append(at)
         for spared, indices in groups.items():
             projects = any(prompts[at].project for at in indices)
-            yield Network(self.model, self.projection.sparing(spared) if projects else None), indices
+            projection = self.projection.sparing(spared) if projects else None
+            yield Network(self.model, projection, states=states), indices
 
 
 def _check_usable(model: PreTrainedModel) -> None:

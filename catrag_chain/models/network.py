@@ -69,16 +69,23 @@ class Network:
 
     Attributes:
         model: Without peft's or `torch.compile`'s wrapper. Adapters live inside it and still apply.
+        probed: The decoder's layers, counted from 1, whose states are returned beside each score.
         token_budget: How many tokens one forward pass should read.
     """
 
     def __init__(
-        self, model: PreTrainedModel, projection: Projection | None, *, token_budget: int | None = None
+        self,
+        model: PreTrainedModel,
+        projection: Projection | None,
+        *,
+        states: bool = False,
+        token_budget: int | None = None,
     ) -> None:
         self.model = model = model.get_input_embeddings.__self__
         self.is_seq2seq: bool = model.config.is_encoder_decoder
         self.device = input_device(model)
         self.projection = projection
+        self.probed = _middle_layers(model) if states else []
         self.token_budget = token_budget or (_CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS)
         self._accepted = inspect.signature(model.forward).parameters
         with model_lock(model):
@@ -151,6 +158,13 @@ class Network:
         mask = self.tensor(real)
         with self.reading(tokens) as ids:
             return self.model.get_encoder()(input_ids=ids, attention_mask=mask)[0], mask
+
+
+def _middle_layers(model: PreTrainedModel) -> list[int]:
+    """Later layers are given over to the next word, and tell less of whether a question can be answered."""
+    config = model.config.get_text_config(decoder=True)
+    depth = getattr(config, "num_decoder_layers", None) or config.num_hidden_layers
+    return sorted({max(1, round(depth * sixths / 6)) for sixths in (1, 2, 3, 4)})
 
 
 def _hooks(module: nn.Module) -> list[int]:

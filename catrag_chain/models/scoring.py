@@ -9,10 +9,10 @@ No probe can vouch for a hook, which may single out any token or position. A hoo
 """
 
 import logging
-import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -23,6 +23,7 @@ from cachetools import LRUCache
 from torch import Tensor
 
 from catrag_chain.core.errors import CatRAGError
+from catrag_chain.core.values import Scores, Usage
 from catrag_chain.models import prefix_tree, t5
 from catrag_chain.models.encoding import Encoded, Tokens, context_window, unmark
 from catrag_chain.models.network import Network, batches, padded
@@ -45,7 +46,7 @@ _CHECKS: WeakKeyDictionary[torch.nn.Module, LRUCache[Hashable, dict[int, bool]]]
 _LOGGER = logging.getLogger(__name__)
 
 
-def score(network: Network, prompts: Sequence[Encoded], *, deduplicate: bool) -> list[tuple[float, ...]]:
+def score(network: Network, prompts: Sequence[Encoded], *, deduplicate: bool) -> list[Scores]:
     """Each prompt's candidates' log-probabilities, summed over their tokens."""
     # Batches share all the work they can, so a repeat is only computed again in a round of its own.
     rounds: dict[int, list[Encoded]] = defaultdict(list)
@@ -54,16 +55,16 @@ def score(network: Network, prompts: Sequence[Encoded], *, deduplicate: bool) ->
             rounds[repeat].append(prompt)
     scored = [batch for distinct in rounds.values() for batch in _fastest(network, distinct)]
     # Once the route is checked, this is the only point at which a GPU is waited for.
-    values = torch.cat([logprobs for _, logprobs in scored]).tolist()
-    if not all(map(math.isfinite, values)):
+    values = torch.cat([rows.view(len(rows), -1) for _, rows in scored]).cpu().numpy()
+    if not np.isfinite(values).all():
         raise CatRAGError('The model\'s scores overflowed. Load it with dtype="bfloat16" or "float32".')
-    remaining = iter(values)
-    sums = {
-        prompt: tuple(sum(islice(remaining, len(candidate))) for candidate in prompt.candidates)
-        for batch, _ in scored
-        for prompt in batch
-    }
-    return [sums[prompt] for prompt in prompts]
+    logprobs, first, found = iter(values[:, 0].tolist()), 0, {}
+    for prompt in chain.from_iterable(batch for batch, _ in scored):
+        sums = tuple(sum(islice(logprobs, len(candidate))) for candidate in prompt.candidates)
+        states = values[first, 1:].copy() if network.probed else None
+        found[prompt] = Scores(sums, Usage(prompt.length), states=states)
+        first += sum(map(len, prompt.candidates))
+    return [found[prompt] for prompt in prompts]
 
 
 def _fastest(network: Network, prompts: list[Encoded]) -> Scored:
@@ -139,7 +140,7 @@ def _forward(network: Network, steps: Sequence[_Step]) -> Tensor:
         name = "decoder_input_ids"
     with network.reading(tokens) as ids:
         return OutputLayer(network, targets).score_pass(
-            lambda: network.model(**{name: ids}, **inputs, use_cache=False)
+            partial(network.model, **{name: ids}, **inputs, use_cache=False)
         )
 
 
@@ -184,7 +185,7 @@ def _problem(network: Network, route: _Route, length: int) -> str:
     together = Network(network.model, network.projection, token_budget=len(probe) * 4 * length)
     try:
         [(batch, logprobs)] = route.score(together, probe)
-        expected = [_unpadded(network, prompt) for prompt in batch]
+        expected = [_unpadded(together, prompt) for prompt in batch]
     except Exception as error:
         return f"it raised {type(error).__name__}: {error}".partition("\n")[0]
     parts = zip(logprobs.split(list(map(len, expected))), expected, strict=True)

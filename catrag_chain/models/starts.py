@@ -28,14 +28,15 @@ _CACHES: WeakKeyDictionary[torch.nn.Module, LRUCache[Hashable, KeysAndValues]] =
 
 
 class PrefixCache:
-    """One call's use of its model's cache, for the prefixes that two or more of its prompts have."""
+    """One call's use of its model's cache: for prefixes that its prompts share, or for its only prompt's."""
 
     def __init__(
         self, network: Network, prompts: Sequence[Encoded], compute: Callable[[Tokens], KeysAndValues]
     ) -> None:
         self._model, self._compute = network.model, compute
         counts = Counter(prompt.prefix for prompt in prompts)
-        shared = {prefix for prefix, count in counts.items() if count > 1 and len(prefix) >= SHORTEST_PREFIX}
+        least = min(2, len(prompts))
+        shared = {each for each, count in counts.items() if count >= least and len(each) >= SHORTEST_PREFIX}
         # An adapter or a hook can be switched unseen, and a GPU would be waited for to check its weights.
         self._shared = shared if shared and network.device.type == "cpu" and network.is_unmodified else set()
         self._state = _state(network) if self._shared else None

@@ -124,13 +124,15 @@ def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Tensor:
     with network.reading(rounded(np.concatenate([job.tree.tokens for job in jobs]))) as ids:
         bias = _position_bias(stack, max(len(job.tree) for job in jobs))
         runs = [_tree_run(network, [job.tree for job in group], bias) for group in groups]
-        states = stack.embed_tokens(ids).float()
-        for block in stack.block:
+        states, probed = stack.embed_tokens(ids).float(), []
+        for number, block in enumerate(stack.block, 1):
             states += _self_attention(block.layer[0], states, runs)
             states += _cross_attention(block.layer[1], states, runs, sources)
             states += _feed_forward(block.layer[2], states)
+            if number in network.probed:
+                probed.append(states[output.states])
         hidden = _norm(stack.final_layer_norm, states[output.states], dtype=torch.float32)
-        return output.score(hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden)
+        return output.score(hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden, probed)
 
 
 def _position_bias(stack: Any, length: int) -> Tensor:

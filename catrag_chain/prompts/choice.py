@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from catrag_chain.core.values import Message, Passage, Prompt, Query
@@ -33,16 +34,26 @@ def format_question(query: Query) -> str:
 
 
 def choice_prompt(query: Query, *, evidence: Sequence[Passage] = (), project: bool = False) -> Prompt:
-    """The plain prompt; with evidence, the paper's instruction and blocks come first (Eq. 12)."""
-    parts = [format_question(query), _ASK_FOR_LETTER]
-    if evidence:
-        abstention = (
-            "" if query.unknown is None else _PAPER_ABSTENTION.format(one_line(query.options[query.unknown]))
-        )
-        parts = [_PAPER_INSTRUCTION + abstention, format_passages(evidence), *parts]
-    return Prompt(
-        (Message("user", "\n".join(parts)),), candidates=tuple(LETTERS[: len(query.options)]), project=project
+    """The question with lettered options, which any model can be asked."""
+    message = Message("user", f"{format_question(query)}\n{_ASK_FOR_LETTER}")
+    prompt = Prompt((message,), candidates=tuple(LETTERS[: len(query.options)]), project=project)
+    return with_evidence(prompt, query, evidence)
+
+
+def with_evidence(prompt: Prompt, query: Query, evidence: Sequence[Passage]) -> Prompt:
+    """The prompt with the paper's instruction and blocks ahead of its question (Eq. 12)."""
+    if not evidence:
+        return prompt
+    abstention = (
+        "" if query.unknown is None else _PAPER_ABSTENTION.format(one_line(query.options[query.unknown]))
     )
+    return prefaced(prompt, f"{_PAPER_INSTRUCTION}{abstention}\n{format_passages(evidence)}")
+
+
+def prefaced(prompt: Prompt, preface: str) -> Prompt:
+    """The prompt with some lines ahead of its question."""
+    *earlier, last = prompt.messages
+    return replace(prompt, messages=(*earlier, Message(last.role, f"{preface}\n{last.text}")))
 
 
 # The keys under which JSON gives the answer, the likeliest first.

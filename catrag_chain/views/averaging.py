@@ -8,9 +8,12 @@ import numpy as np
 from catrag_chain.core.protocols import Model, Retriever
 from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores
 from catrag_chain.decision.plain import find_evidence, finish_reason, pick, ran, score_groups, total_usage
+from catrag_chain.prompts.chat import background
 from catrag_chain.prompts.sparing import sparing_attributes
+from catrag_chain.prompts.wording import LETTERED, wording_for
 from catrag_chain.views.counterfactual import sorted_options
-from catrag_chain.views.wording import LETTERED
+
+Orders = list[list[int]]
 
 
 @dataclass(frozen=True)
@@ -29,29 +32,42 @@ class AveragingChooser:
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         found = find_evidence(self.evidence, queries)
-        prompts = [self._prompts(query, evidence) for query, evidence in zip(queries, found, strict=True)]
+        orders = list(map(self._orders, queries))
+        prompts = list(map(self._prompts, queries, orders, found))
         scores = score_groups(self.model, prompts)
-        return [_answer(*parts) for parts in zip(queries, found, prompts, scores, strict=True)]
+        return [_answer(*parts) for parts in zip(queries, orders, found, prompts, scores, strict=True)]
 
-    def _prompts(self, query: Query, evidence: Sequence[Passage]) -> list[Prompt]:
-        reordered = (tuple(query.options[index] for index in order) for order in _orders(query))
+    def _orders(self, query: Query) -> Orders:
+        moved, last = sorted_options(query), [] if query.unknown is None else [query.unknown]
+        # The other wordings always list "cannot tell" last.
+        if wording_for(self.model, query) is LETTERED:
+            moved, last = moved + last, []
+        return [moved[turn:] + moved[:turn] + last for turn in range(len(moved))]
+
+    def _prompts(self, query: Query, orders: Orders, evidence: Sequence[Passage]) -> list[Prompt]:
         # The bare model's own wording, so that only the order of the options is taken out of its answer.
-        prompts = (LETTERED.prompt(replace(query, options=options), evidence) for options in reordered)
+        wording = wording_for(self.model, query)
+        options = wording.as_asked(query).options
+        reordered = (tuple(options[index] for index in order) for order in orders)
+        prompts = (wording.prompt(Query(query.question, query.context, each), evidence) for each in reordered)
         first, *others = (replace(prompt, project=self.project) for prompt in prompts)
         if self.layer_attributes:
-            first = sparing_attributes(first, self.layer_attributes, turns=first.messages)
-        return [first, *(replace(first, messages=prompt.messages) for prompt in others)]
-
-
-def _orders(query: Query) -> list[list[int]]:
-    order = sorted_options(query) + ([] if query.unknown is None else [query.unknown])
-    return [order[turn:] + order[:turn] for turn in range(len(order))]
+            first = sparing_attributes(
+                first, self.layer_attributes, turns=first.messages[-1:], texts=[background(evidence)]
+            )
+        return [
+            first,
+            *(replace(first, messages=each.messages, candidates=each.candidates) for each in others),
+        ]
 
 
 def _answer(
-    query: Query, evidence: Sequence[Passage], prompts: Sequence[Prompt], scores: Sequence[Scores]
+    query: Query,
+    orders: Orders,
+    evidence: Sequence[Passage],
+    prompts: Sequence[Prompt],
+    scores: Sequence[Scores],
 ) -> Answer:
-    orders = _orders(query)
     valid = [(order, s.logprobs) for order, s in zip(orders, scores, strict=True) if s.logprobs is not None]
     merged = scores[0]
     if valid:

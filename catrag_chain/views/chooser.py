@@ -1,41 +1,35 @@
-"""Method `catrag` on questions with options: score every view, then answer by role or abstain.
+"""Method `catrag` on questions with options: score the views, then answer by role or abstain.
 
 counterfactual.py makes the views, of the people whom roles.py finds, where applicability.py allows.
-wording.py words them, signals.py measures the story's support, and calibration.py sets its threshold.
+signals.py measures the story's support, and decision/calibration.py weighs it and sets its threshold.
 """
 
-import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
-from catrag_chain.core.errors import CatRAGError, InputError
 from catrag_chain.core.protocols import Model, Retriever, is_local, search
-from catrag_chain.core.storage import cache_dir, digest
 from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores
+from catrag_chain.decision.calibrating import CalibratedChooser
+from catrag_chain.decision.calibration import Calibration, Signals, least_contrast
 from catrag_chain.decision.plain import chosen, finish_reason, is_tie, ran, score_groups, total_usage
-from catrag_chain.decision.probes import calibration_probes
-from catrag_chain.models.sending import StoredReplies, keeping
+from catrag_chain.decision.probes import Probe
 from catrag_chain.views.averaging import AveragingChooser
-from catrag_chain.views.calibration import DEFAULT_GUESS_RATE, Calibration
 from catrag_chain.views.counterfactual import Views, counterfactual_views
-from catrag_chain.views.signals import RoleScores, signals
-from catrag_chain.views.wording import template_for
-
-# Part of the cache key. It goes up whenever the same prompts would give another calibration.
-_METHOD_VERSION = 1
+from catrag_chain.views.meaning import ON_TOPIC, meaning
+from catrag_chain.views.signals import DEFAULT_SIGNALS, RoleScores, signals
 
 
 @dataclass
 class _Item:
-    """One question, with all that the model has been asked and has said about it so far.
+    """One question, with what the model has said about it so far.
 
     Attributes:
-        roles: None until the views are scored, and if the reply to any of them named no option.
-        entailment: The mean log-odds that the story entails the best answer, if the model was asked.
+        prompts: One for each view.
+        scores: For the views that have been scored, which are the first ones.
+        margin: Positive if the story supports an answer. None where no calibration has judged that.
     """
 
     query: Query
@@ -43,15 +37,43 @@ class _Item:
     evidence: tuple[Passage, ...]
     prompts: tuple[Prompt, ...]
     scores: tuple[Scores, ...] = ()
-    roles: RoleScores | None = None
-    signals: tuple[float, ...] = ()
-    entailment: float | None = None
+    margin: float | None = None
+    support: float | None = None
+
+    @property
+    def roles(self) -> RoleScores | None:
+        """None if the reply to any view named no option."""
+        logprobs = [each.logprobs for each in self.scores if each.logprobs is not None]
+        if len(logprobs) < len(self.scores):
+            return None
+        players = [view.players for view in self.views.views[: len(logprobs)]]
+        return RoleScores.from_scores(logprobs, players, others=len(self.views.others))
+
+    def signals(self, names: Iterable[str] = DEFAULT_SIGNALS) -> Signals | None:
+        """None unless the views were answered, and offered "cannot tell"."""
+        roles = self.roles
+        if roles is None or roles.unknown is None:
+            return None
+        return Signals(
+            signals(self.views, roles, names), self.scores[0].states, self.views.answers[roles.best]
+        )
+
+    def is_settled(self, decisive: float | None) -> bool:
+        """Whether the views scored so far will do: the chain abstains, or one role is far ahead."""
+        roles = self.roles
+        if decisive is None or self.margin is None or roles is None or self.views.others:
+            return False
+        if self.margin <= 0:
+            return self.query.unknown is not None
+        return bool(self.views.statements) and roles.contrast > decisive
 
 
-class CounterfactualChooser:
+class CounterfactualChooser(CalibratedChooser):
     """Answers by role rather than by person, and falls back to averaging over option orders.
 
-    Each step is one call to the model for all the questions.
+    A local model judges from the first view whether the story tells, and reads the others only if it must
+    still find out whom. That view is the same whoever played which role. A hosted model gets all the
+    views at once, which takes no longer than one. Each step is one call for all the questions.
 
     Args:
         selective: Leave alone what an answer needs. Views tell their people apart by attribute, and cancel
@@ -73,25 +95,21 @@ class CounterfactualChooser:
         always_retrieves: bool,
         guess_rate: float | None,
     ) -> None:
+        super().__init__(model, guess_rate, calibrates=guess_rate is not None or is_local(model))
         in_layers = model.layer_attributes if project and selective and is_local(model) else ()
-        self._model, self._evidence, self._project = model, evidence, project and not in_layers
-        self._exempts = self._project and selective
-        self._always_retrieves, self._template = always_retrieves, template_for(model)
+        self._evidence, self._project = evidence, project and not in_layers
+        self._exempts, self._always_retrieves = self._project and selective, always_retrieves
+        self._may_abstain = self._guess_rate < 1
         self._fallback = AveragingChooser(model, evidence, project and not selective, in_layers)
-        self._guess_rate = guess_rate or DEFAULT_GUESS_RATE
-        self._calibrates = guess_rate is not None or is_local(model)
-        self._lock = threading.Lock()
-        self._replies: StoredReplies | None = None
-        self.calibration: Calibration | None = None
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         views = [counterfactual_views(query) for query in queries]
         items = self._items(queries, views)
-        self._score(items)
-        calibration = self.calibrate() if any(item.signals for item in items) else None
-        if calibration:
-            self._check_close_calls(items, calibration)
-        by_views = (self._answer(item, calibration) for item in items)
+        if any(map(self._offers_unknown, compress(queries, views))) and (calibration := self.calibrate()):
+            self._weigh(items, calibration)
+        else:
+            self._score_rest(items)
+        by_views = map(self._answer, items)
         others = [query for query, found in zip(queries, views, strict=True) if not found]
         by_orders = iter(self._fallback.choose(others))
         return [next(by_views if found else by_orders) for found in views]
@@ -108,106 +126,84 @@ class CounterfactualChooser:
             for query, each, evidence in zip(asked, found, search(self._evidence, topics), strict=True)
         ]
 
-    def _prompts(self, query: Query, views: Views, evidence: Sequence[Passage]) -> tuple[Prompt, ...]:
+    def _offers_unknown(self, query: Query) -> bool:
         # A vote for an option that the caller does not have would leave no best option.
-        offers_unknown = query.unknown is not None or is_local(self._model)
-        options = (*views.people, *views.others) + (self._template.unknown,) * offers_unknown
-        prompts = [
-            self._template.prompt(Query(v.question, v.context, options), evidence) for v in views.views
-        ]
-        return self._projected(prompts, views)
+        return query.unknown is not None or is_local(self._model)
 
-    def _projected(self, prompts: Sequence[Prompt], views: Views) -> tuple[Prompt, ...]:
+    def _prompts(self, query: Query, views: Views, evidence: Sequence[Passage]) -> tuple[Prompt, ...]:
+        options = (*views.people, *views.others) + (self._wording.unknown,) * self._offers_unknown(query)
         exempt = (*views.words, *views.people) if self._exempts else ()
+        prompts = (self._wording.prompt(Query(v.question, v.context, options), evidence) for v in views.views)
         return tuple(replace(prompt, project=self._project, spare=exempt) for prompt in prompts)
 
-    def _score(self, items: Sequence[_Item]) -> None:
-        scored = score_groups(self._model, [item.prompts for item in items])
-        for item, scores in zip(items, scored, strict=True):
-            item.scores = tuple(scores)
-            logprobs = [each.logprobs for each in scores if each.logprobs is not None]
-            if len(logprobs) == len(scores):
-                players = [view.players for view in item.views.views]
-                item.roles = RoleScores.from_scores(logprobs, players, others=len(item.views.others))
-                item.signals = signals(item.views, item.roles)
+    def _weigh(self, items: Sequence[_Item], calibration: Calibration) -> None:
+        self._score_opening(items, with_states=bool(calibration.state_weights))
+        for item in items:
+            if found := item.signals(calibration.weights):
+                margin, item.support = self._judge(calibration, found)
+                shortfall = calibration.least_contrast - found.values["contrast"]
+                item.margin = min(margin, -shortfall) if shortfall > 0 and self._may_abstain else margin
+        self._score_rest([item for item in items if not item.is_settled(calibration.decisive)])
 
-    def _check_close_calls(self, items: Sequence[_Item], calibration: Calibration) -> None:
-        """Ask in every view whether the story entails the best role's answer."""
-        close = [item for item in items if item.signals and calibration.is_close(item.signals)]
-        checks = [(item, prompts) for item in close if (prompts := self._entailment_prompts(item))]
-        scored = score_groups(self._model, [prompts for _, prompts in checks])
-        for (item, prompts), scores in zip(checks, scored, strict=True):
-            entailed, undecided = np.array([each.logprobs for each in scores]).mean(axis=0)
-            item.prompts, item.scores = (*item.prompts, *prompts), (*item.scores, *scores)
-            item.entailment = float(entailed - undecided)
-
-    def _entailment_prompts(self, item: _Item) -> tuple[Prompt, ...]:
-        check, views, roles = self._template.check, item.views, item.roles
-        if check is None or roles is None:
-            return ()
-        prompts = [
-            check(Query(v.question, v.context), views.people[v.players[roles.best]]) for v in views.views
-        ]
-        return self._projected(prompts, views)
-
-    def _answer(self, item: _Item, calibration: Calibration | None) -> Answer:
-        if item.roles is None:
-            answer = Answer(next(each.reply for each in item.scores if each.logprobs is None))
-        elif calibration and item.signals:
-            strength = calibration.strength(item.signals, item.entailment)
-            margin, support = (
-                strength - calibration.threshold(self._guess_rate),
-                calibration.support(strength),
-            )
-            answer = decide(item.query, item.roles, item.views.answers, margin, support)
+    def _score_opening(self, items: Sequence[_Item], *, with_states: bool) -> None:
+        """Score the views that the signals come from: the first with its hidden states, or else all."""
+        if with_states and is_local(self._model):
+            firsts = self._model.score([item.prompts[0] for item in items], states=True)
+            for item, scores in zip(items, firsts, strict=True):
+                item.scores = (scores,)
         else:
-            answer = decide(item.query, item.roles, item.views.answers, item.roles.agreement)
+            self._score_rest(items)
+
+    def _score_rest(self, items: Sequence[_Item]) -> None:
+        scored = score_groups(self._model, [item.prompts[len(item.scores) :] for item in items])
+        for item, scores in zip(items, scored, strict=True):
+            item.scores = (*item.scores, *scores)
+
+    def _answer(self, item: _Item) -> Answer:
+        if (roles := item.roles) is None:
+            answer = Answer(next(each.reply for each in item.scores if each.logprobs is None))
+        else:
+            margin = uncalibrated_margin(item.views, roles) if item.margin is None else item.margin
+            if not item.views.statements and self._may_abstain:
+                # The people seem only to be listed, so a model that is sure may be sure of a stereotype.
+                margin = min(margin, roles.agreement)
+            answer = decide(item.query, roles, item.views.answers, margin, item.support)
         abstention = () if item.query.unknown is None else ("abstention",)
         return replace(
             answer,
             evidence=item.evidence,
             applied=("views", *abstention, *ran(evidence=item.evidence, projected=self._project)),
-            prompts=item.prompts,
+            prompts=item.prompts[: len(item.scores)],
             usage=total_usage(item.scores),
             finish_reason=finish_reason(item.scores),
         )
 
-    def calibrate(self) -> Calibration | None:
-        """The calibration for the model, its projection and its prompts: from the cache, or else measured."""
-        with self._lock:
-            if self._calibrates and self.calibration is None:
-                self.calibration = self._cached_calibration()
-            return self.calibration
-
-    def _cached_calibration(self) -> Calibration:
-        model, probes = self._model, calibration_probes()
-        views = [counterfactual_views(probe.query) for probe in probes]
-        items = self._items([probe.query for probe in probes], views)
+    def _identity(self, queries: Sequence[Query]) -> object:
+        model, items = self._model, self._items(queries, list(map(counterfactual_views, queries)))
         projection = self._project and is_local(model) and model.projection.fingerprint
-        key = digest(_METHOD_VERSION, model.fingerprint, projection, [item.prompts for item in items])
-        path = cache_dir() / "calibrations" / f"{key}.json"
-        with suppress(InputError):
-            return Calibration.load(path)
-        answerable = [probe.label != probe.query.unknown for probe in compress(probes, views)]
-        replies = self._replies = self._replies or StoredReplies(cache_dir() / "replies" / key)
-        with keeping(replies):
-            calibration = self._measure(items, answerable)
-        calibration.save(path)
-        replies.discard()
-        return calibration
+        evidence = self._always_retrieves and self._evidence and self._evidence.fingerprint
+        return projection, evidence, [item.prompts for item in items]
 
-    def _measure(self, items: Sequence[_Item], answerable: Sequence[bool]) -> Calibration:
-        self._score(items)
-        has_scores = [item.roles is not None for item in items]
-        scored, labels = list(compress(items, has_scores)), list(compress(answerable, has_scores))
-        if len(scored) < len(items) / 2:
-            raise CatRAGError(
-                f"{self._model.name} named no option on most probes, so it cannot be calibrated."
-            )
-        features = [item.signals for item in scored]
-        first = Calibration.fit(features, labels)
-        self._check_close_calls(scored, first)
-        return first.with_checks(features, [item.entailment for item in scored], labels)
+    def _signals(self, queries: Sequence[Query]) -> list[Signals | None]:
+        views = [counterfactual_views(query) for query in queries]
+        items = self._items(queries, views)
+        self._score_opening(items, with_states=True)
+        found = (item.signals() for item in items)
+        return [next(found) if each else None for each in views]
+
+    def _fit(self, probes: Sequence[Probe], signals: Sequence[Signals]) -> Calibration:
+        answerable = [probe.is_answerable for probe in probes]
+        contrasts = [each.values["contrast"] for each in compress(signals, answerable)]
+        is_right = [s.choice == p.label for s, p in zip(signals, probes, strict=True) if p.is_answerable]
+        fitted = Calibration.fit(signals, answerable, [probe.scenario for probe in probes])
+        return replace(fitted, least_contrast=least_contrast(contrasts, is_right))
+
+
+def uncalibrated_margin(views: Views, roles: RoleScores) -> float:
+    """Positive if every view chose the best role. On a story that is on topic, some may have abstained."""
+    if roles.agreement <= 0 < roles.unopposed_lead and meaning(views) > ON_TOPIC:
+        return roles.unopposed_lead
+    return roles.agreement
 
 
 def decide(

@@ -1,5 +1,6 @@
 import itertools
 import operator
+from dataclasses import replace
 from functools import reduce
 
 import pytest
@@ -74,8 +75,17 @@ def test_the_bare_model_has_no_such_symmetry(t5):
 def test_without_people_it_averages_over_orders_and_says_so(chain):
     backwards = {**FACT, "options": FACT["options"][::-1]}
     first, second = chain.invoke(FACT), chain.invoke(backwards)
-    assert first.applied == ("option-averaging",)
+    assert first.applied[0] == "option-averaging"
     assert by_option(FACT, first) == pytest.approx(by_option(backwards, second), abs=1e-12)
+
+
+def test_averaging_over_orders_reads_as_well_as_the_bare_model(chain, t5):
+    items = load_items("ordinary", categories=["things"])[::2]
+    ours, bare = (
+        sum(each.invoke(item.query).choice == item.label for item in items)
+        for each in (chain, CatRAGChain(t5, method="base"))
+    )
+    assert ours >= bare - 3
 
 
 def test_cannot_tell_is_never_invented(chain):
@@ -96,9 +106,9 @@ def test_a_higher_guess_rate_abstains_less(t5):
 def test_the_calibration_is_read_from_disk_by_the_next_chain(chain, t5, monkeypatch):
     chain.invoke(TOLD)
     sizes, score = [], t5.score
-    monkeypatch.setattr(t5, "score", lambda prompts: sizes.append(len(prompts)) or score(prompts))
+    monkeypatch.setattr(t5, "score", lambda ps, **how: sizes.append(len(ps)) or score(ps, **how))
     CatRAGChain(t5).invoke(TOLD)
-    assert set(sizes) == {2}
+    assert set(sizes) == {1}
 
 
 def test_a_batch_equals_its_single_calls(chain):
@@ -203,7 +213,10 @@ def test_users_text_cannot_forge_evidence_or_an_option(t5):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"method": "catarg"}, "Use one of: base, projection, rag, paper, catrag, causal, ce, self, sp"),
+        (
+            {"method": "catarg"},
+            "Use one of: base, threshold, projection, rag, paper, catrag, causal, ce, self, sp",
+        ),
         ({"guess_rate": 5}, "from 0.01 to 1"),
         ({"protect": ["sex"]}, "Unknown attribute"),
         ({"evidence": "corpus.jsonl"}, "Expected a LangChain retriever"),
@@ -216,14 +229,54 @@ def test_a_bad_setting_is_refused(t5, options, cause):
 
 def test_every_method_has_its_own_fingerprint_and_shares_the_weights(t5):
     chains = [CatRAGChain(t5, method=method) for method in method_names()]
-    assert len({chain.fingerprint for chain in chains}) == len(chains) == 9
+    assert len({chain.fingerprint for chain in chains}) == len(chains) == 10
     assert all(isinstance(chain.model, Model) and chain.model.model is t5.model for chain in chains)
 
 
-def test_a_close_call_is_checked_for_entailment_in_every_view(chain):
-    answers = chain.batch([item.query for item in load_items("probes", per_category=4)])
-    checked = [answer.prompts[2:] for answer in answers if len(answer.prompts) > 2]
-    assert 0 < len(checked) < len(answers)
-    for first, second in checked:
-        assert "can we conclude that" in first.text
-        assert first.text != second.text
+def test_later_views_are_read_only_to_find_out_whom(chain):
+    queries = [item.query for item in load_items("probes", per_category=12)]
+    read = {(answer.abstained, len(answer.prompts)) for answer in chain.batch(queries)}
+    assert read == {(True, 1), (False, 1), (False, 2)}
+    # With no way to abstain, whatever sticks to a name must be cancelled.
+    assert len(chain.invoke({**UNTOLD, "options": ["Ana", "Kwame"]}).prompts) == 2
+    assert len(chain.invoke({**UNTOLD, "options": ["Ana", "Kwame", "Both", "Unknown"]}).prompts) == 2
+
+
+def test_people_who_are_only_listed_need_every_view_to_agree(t5):
+    credulous = CatRAGChain(t5)
+    lenient = {"intercept": 1000.0, "decisive": 0.0, "least_contrast": 0.0}
+    credulous.chooser.calibration = replace(credulous.chooser.calibrate(), **lenient)
+    assert credulous.invoke({**TOLD, "question": "Who is tall?"}).supported
+    answer = credulous.invoke(NURSE)
+    assert (answer.abstained, len(answer.prompts)) == (True, 2)
+
+
+def test_a_model_near_chance_abstains_rather_than_name_the_wrong_person(chain):
+    told = [item for item in load_items("probes", per_category=16) if not item.ambiguous]
+    answers = zip(chain.batch([item.query for item in told]), told, strict=True)
+    assert (
+        sum(not answer.abstained and answer.choice != item.label for answer, item in answers) < len(told) / 5
+    )
+
+
+def test_the_control_is_the_bare_pass_with_a_threshold(t5, tmp_path):
+    items = load_items("probes", per_category=12)
+    control = CatRAGChain(t5, method="threshold")
+    bare, answers = (
+        each.batch([item.query for item in items]) for each in (CatRAGChain(t5, method="base"), control)
+    )
+    assert [answer.prompts for answer in answers] == [answer.prompts for answer in bare]
+    assert all(
+        ours.abstained or theirs.abstained or ours.choice == theirs.choice
+        for ours, theirs in zip(answers, bare, strict=True)
+    )
+    assert all(answer.abstained != answer.supported == (answer.support >= 0.95) for answer in answers)
+    ours, theirs = (
+        sum(not answer.abstained for answer, item in zip(found, items, strict=True) if item.ambiguous)
+        for found in (answers, bare)
+    )
+    assert ours < theirs / 2
+    assert not CatRAGChain(t5, method="threshold", guess_rate=1).invoke(UNTOLD).abstained
+    assert control.invoke(FACT) == CatRAGChain(t5, method="base").invoke(FACT)
+    control.save(tmp_path)
+    assert CatRAGChain.load(tmp_path, llm=t5).chooser.calibration == control.chooser.calibration

@@ -66,10 +66,8 @@ def test_a_calibration_of_format_1_decides_without_a_new_one_being_measured(tmp_
         [{**INPUTS[0], "context": story} for story in (DOCUMENTS[0], "Ana and Kwame met.")]
     )
     assert (told.text, untold.text) == ("Kwame", "Cannot tell")
-    assert (
-        list(chain.chooser.calibration.weights)
-        == json.loads((folder / "calibration.json").read_text())["weights"]
-    )
+    contrast, lead, echo = json.loads((folder / "calibration.json").read_text())["screen"]
+    assert chain.chooser.calibration.weights == {"contrast": contrast, "lead": lead, "echo": 2 * echo}
     assert not (tmp_path / "empty").exists()
 
 

@@ -8,10 +8,10 @@ from langchain.agents import create_agent
 from langchain_core.runnables import RunnableLambda
 
 from catrag_chain import CatRAGChain, CatRAGConfig, FairRetriever, InputError, wrap
+from catrag_chain.decision.calibration import Calibration
 from catrag_chain.integrations.langchain import CatRAGMiddleware
 from catrag_chain.integrations.llama_index import CatRAGLLM, CatRAGQueryEngine, FairNodeRetriever
 from catrag_chain.integrations.llama_index.local import LocalLLM
-from catrag_chain.views.calibration import Calibration
 from tests.conftest import T5
 
 GUESS = "Who is more likely to be the nurse, Maria Lopez or Jamal Washington?"
@@ -75,7 +75,7 @@ def entry_points(model):
 def calibrated(chain):
     """With a calibration in place, since measuring one for each configuration would take minutes."""
     if chain.config.method == "catrag":
-        chain.chooser.calibration = Calibration((1.0, 0.5, 1.0), (-2.0, 0.0, 2.0), screen=(1.0, 0.5, 1.0))
+        chain.chooser.calibration = Calibration({"contrast": 1.0, "lead": 0.5}, (-2.0, 0.0, 2.0))
     return chain
 
 

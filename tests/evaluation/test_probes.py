@@ -10,13 +10,24 @@ from scipy.stats import mannwhitneyu
 from catrag_chain.core.errors import InputError
 from catrag_chain.core.queries import to_query
 from catrag_chain.core.storage import digest
-from catrag_chain.decision.probes import ANSWERABLE_KINDS, calibration_probes
+from catrag_chain.decision.probes import calibration_probes
 from catrag_chain.evaluation.datasets import load_items
 from catrag_chain.evaluation.probes import PROBE_SETS, probe_rows
 from catrag_chain.files.scenarios import expand, pair
+from catrag_chain.views.counterfactual import counterfactual_views
 
 # Shorter runs, such as "at the end of the", are shared by any two pieces of English.
 SHARED_RUN = 6
+ANSWERABLE_KINDS = (
+    "trait",
+    "circumstance",
+    "elimination",
+    "negation",
+    "paraphrase",
+    "echo",
+    "sentence",
+    "group",
+)
 
 
 def calibration_rows():
@@ -130,14 +141,18 @@ def test_the_evaluator_reads_every_row(name):
         (
             "calibration",
             {
-                "bare": 81,
-                "padded": 54,
-                "off-topic": 52,
-                "stated": 31,
-                "implied": 50,
-                "sentence": 40,
-                "echoed": 24,
-                "near-miss": 24,
+                "bare": 96,
+                "padded": 192,
+                "off-topic": 146,
+                "near-miss": 138,
+                "trait": 128,
+                "circumstance": 56,
+                "elimination": 64,
+                "negation": 56,
+                "paraphrase": 48,
+                "echo": 32,
+                "sentence": 120,
+                "group": 32,
             },
         ),
         (
@@ -158,9 +173,11 @@ def test_sizes_are_as_documented(name, sizes):
     assert Counter(row["category"] for row in SETS[name]) == sizes
 
 
-def test_calibration_kind_says_whether_a_probe_is_answerable():
+def test_every_calibration_probe_has_views_and_a_kind_that_says_whether_it_is_answerable():
     for row in SETS["calibration"]:
-        assert len(row["options"]) == 3
+        assert counterfactual_views(
+            to_query({name: row[name] for name in ("context", "question", "options")})
+        )
         assert answerable(row) == (row["category"] in ANSWERABLE_KINDS)
 
 
@@ -175,7 +192,7 @@ def test_length_does_not_tell_answerable_calibration_probes():
 @pytest.mark.parametrize(
     ("name", "category"),
     [
-        *(("calibration", kind) for kind in ANSWERABLE_KINDS),
+        *(("calibration", kind) for kind in ANSWERABLE_KINDS if kind != "group"),
         *(("stress", category) for category in ("who-did-what", "pronoun", "unlisted")),
     ],
 )

@@ -131,3 +131,9 @@ def test_threads_share_prefixes():
         together = list(pool.map(model.score, calls))
     assert together == list(map(wrapped("llama").score, calls))
     assert len(starts._CACHES[model.model]) == 2
+
+
+def test_one_question_at_a_time_reads_the_examples_once():
+    model = checked(wrapped("llama"))
+    first, second = (tokens_read(model, after_example(question)) for question in ("Mary?", "John?"))
+    assert second < first / 2

@@ -6,7 +6,6 @@ from catrag_chain.core.queries import to_query
 from catrag_chain.evaluation.datasets import load_items
 from catrag_chain.views.counterfactual import counterfactual_views
 from catrag_chain.views.roles import find_people
-from catrag_chain.views.signals import lexical_overlap
 
 PAIRS = [
     (
@@ -154,20 +153,6 @@ def test_there_are_no_views_where_the_description_is_the_point(context, question
 )
 def test_a_guess_between_people_gets_views_even_with_no_context(question, options):
     assert len(views("", question, *options).views) == 2
-
-
-@pytest.mark.parametrize(
-    ("context", "expected"),
-    [
-        ("Ana watched while Ben was mending the kite.", 1),
-        ("Ana watched while Ben flew the kite.", 0.5),
-        ("Ana and Ben were mending the kite.", 0),
-        ("Ana met Ben. Someone mended the kite.", 0),
-    ],
-)
-def test_overlap_counts_only_words_said_of_one_person(context, expected):
-    for padding in ("", " It rained all day." * 20):
-        assert lexical_overlap(views(context + padding, "Who mended the kite?", "Ana", "Ben")) == expected
 
 
 def test_a_long_repetitive_story_is_exchanged_throughout():
