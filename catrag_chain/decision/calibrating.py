@@ -23,7 +23,7 @@ _METHOD_VERSION = 3
 _KEYED = 40
 # Without hidden states only three weights are fitted, which one scenario in three is enough for.
 _PAID_SCENARIOS = 3
-_CHUNK = 96
+_CHUNK = 64
 
 
 class CalibratedChooser(ABC):
@@ -85,6 +85,8 @@ class CalibratedChooser(ABC):
 
     def _measure(self, probes: Sequence[Probe]) -> Calibration:
         measured: dict[Probe, Signals] = {}
+        # Prompts of one length batch best, and a route that is checked on the longest need not be again.
+        probes = sorted(probes, key=lambda probe: (-len(probe.query.context), probe.query.context))
         title = f"Calibrating {self._model.name}, once"
         with tqdm(total=len(probes), desc=title, unit="probe", delay=1, leave=False) as progress:
             for start in range(0, len(probes), _CHUNK):
