@@ -99,8 +99,8 @@ class Calibration:
         saved = read_manifest(path, *_FORMAT)
         if saved["version"] == 1:
             return cls(*_from_version_1(saved))
-        lists = {name: tuple(saved[name]) for name in ("unanswerable", "state_weights")}
-        return cls(**{each.name: saved[each.name] for each in fields(cls)} | lists)
+        saved |= {name: tuple(saved[name]) for name in ("unanswerable", "state_weights")}
+        return cls(**{each.name: saved[each.name] for each in fields(cls)})
 
     def save(self, path: Path) -> None:
         write_manifest(path, *_FORMAT, asdict(self))
