@@ -20,7 +20,7 @@ _ATTRIBUTE_VALUE = re.compile(rf"({_NAME})=({_VALUE})")
 _LAYOUT = frozenset({"class", "style", "type", "rel", "face", "lang", "xmlns", "encoding", "charset"})
 _FORMATTING = r"(?i:b|i|u|s|em|strong|mark|small|big|span|font|wbr)"
 _FORMATTING_TAGS = re.compile(rf"(?:</?{_FORMATTING}(?: (?:style|color|face|size)={_VALUE}){{0,3}} ?/?>)++")
-_ANY_TAG = re.compile(r"(?:<|&lt;|\\++u003[cC])(\\*+/)?[A-Za-z][^<>]{0,200}?(?:>|&gt;|\\++u003[eE])")
+_ANY_TAG = re.compile(r"(?:<|&lt;|\\++u003[cC])(\\*+/)?([A-Za-z]{1,40}+)[^<>]{0,200}?(?:>|&gt;|\\++u003[eE])")
 _PART = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 _LONGEST_TAG = 200
 
@@ -55,22 +55,24 @@ def tag_syntax(text: str) -> Iterator[Span]:
 def balanced(text: str, start: int, end: int) -> list[Span]:
     """A stretch widened until its tags pair up, or failing that its parts between the tags."""
     tags = list(_ANY_TAG.finditer(text, start, end))
-    unclosed = unopened = 0
+    unclosed: list[str] = []
+    unopened: list[str] = []
     for tag in tags:
+        name = tag[2].lower()
         if not tag[1]:
-            unclosed += "wbr" not in tag[0]
-        elif unclosed:
-            unclosed -= 1
+            unclosed += [name] * (name != "wbr")
+        elif unclosed[-1:] == [name]:
+            unclosed.pop()
         else:
-            unopened += 1
+            unopened.append(name)
     first, last = start, end
     for tag in reversed(
         list(_ANY_TAG.finditer(text, max(0, start - _LONGEST_TAG), start)) if unopened else []
     ):
-        if unopened and tag.end() == first and not tag[1]:
-            first, unopened = tag.start(), unopened - 1
-    while unclosed and (closing := _ANY_TAG.match(text, last)) and closing[1]:
-        last, unclosed = closing.end(), unclosed - 1
+        if tag.end() == first and not tag[1] and unopened[:1] == [tag[2].lower()]:
+            first, unopened = tag.start(), unopened[1:]
+    while (closing := _ANY_TAG.match(text, last)) and closing[1] and unclosed[-1:] == [closing[2].lower()]:
+        last, unclosed = closing.end(), unclosed[:-1]
     if not (unclosed or unopened):
         return [(first, last)]
     edges = [start, *(edge for tag in tags for edge in tag.span()), end]

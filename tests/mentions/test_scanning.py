@@ -81,6 +81,9 @@ def test_tags_are_never_mentions():
 
 def test_a_name_is_parted_where_its_tags_cannot_pair_up():
     assert [mention.text for mention in scan("<b>Please ask Maria</b> Lopez.").mentions] == ["Maria", "Lopez"]
+    # A tag of another name closes nothing, and must not be masked with the name.
+    for text in ("<td>Maria <b>Lopez</td>", "<td>Maria</b> Lopez</td>"):
+        assert [mention.text for mention in scan(text).mentions] == ["Maria", "Lopez"]
 
 
 def test_a_name_in_angle_brackets_is_no_tag():
