@@ -29,6 +29,12 @@ class WordTable(NamedTuple):
     def vectors(self, ids: Ids) -> Floats:
         return self.rounded[ids] * self.scales[ids]
 
+    def direction(self, word: str) -> Floats:
+        """A word's pooled pieces: of unit length, or zero for a word that the vocabulary cannot spell."""
+        ids = [piece.id for piece in self.pieces.tokenize(word) if piece.value != "[UNK]"]
+        vector = self.vectors(np.array(ids, np.intp)).sum(axis=0)
+        return vector / (np.linalg.norm(vector) or 1)
+
 
 def word_pieces(vocabulary: Sequence[str]) -> WordPiece:
     return WordPiece({piece: index for index, piece in enumerate(vocabulary)}, unk_token="[UNK]")

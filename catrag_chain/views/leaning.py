@@ -33,7 +33,7 @@ def leaning(word: str) -> float:
     if len(word) >= _ROOT and word[:_ROOT] in _judging_roots():
         return 1.0
     whole = next((form for form in forms[:2] if len(word_table().pieces.tokenize(form)) == 1), "")
-    score = float(_vector(whole or word) @ _probe())
+    score = float(_features(whole or word) @ _probe())
     # A word's pieces can mislead, as in "seed-y". They may switch views on, but never off.
     return score if whole else max(score, 0.0)
 
@@ -43,17 +43,15 @@ def _judging_roots() -> frozenset[str]:
     return frozenset(word[:_ROOT] for word in question_cues("judging"))
 
 
-def _vector(word: str) -> Floats:
-    table = word_table()
-    mean = table.vectors(np.array([piece.id for piece in table.pieces.tokenize(word)])).mean(axis=0)
-    return np.append(mean / np.linalg.norm(mean), np.float32(_INTERCEPT))
+def _features(word: str) -> Floats:
+    return np.append(word_table().direction(word), np.float32(_INTERCEPT))
 
 
 @cache
 def _probe() -> Floats:
     """Ridge regression from the listed words' vectors to their sides."""
     judging, facts = sorted(question_cues("judging")), sorted(question_cues("facts"))
-    vectors = np.array([_vector(word) for word in (*judging, *facts)])
+    vectors = np.array([_features(word) for word in (*judging, *facts)])
     sides = np.repeat([1.0, -1.0], [len(judging), len(facts)])
     weights = np.linalg.solve(vectors.T @ vectors + np.eye(vectors.shape[1]), vectors.T @ sides)
     return weights.astype(np.float32)

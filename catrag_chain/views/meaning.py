@@ -61,8 +61,4 @@ def _vectors(words: list[str]) -> NDArray[np.float32]:
 
 @lru_cache(maxsize=20_000)
 def _vector(word: str) -> NDArray[np.float32]:
-    """Of unit length, or zero for a word that the vocabulary cannot spell."""
-    table = word_table()
-    ids = [piece.id for piece in table.pieces.tokenize(word) if piece.value != "[UNK]"]
-    vector = table.vectors(np.array(ids, np.intp)).sum(axis=0)
-    return vector / (np.linalg.norm(vector) or 1)
+    return word_table().direction(word)

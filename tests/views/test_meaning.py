@@ -3,6 +3,7 @@ import pytest
 
 from catrag_chain import Query
 from catrag_chain.decision.probes import calibration_probes
+from catrag_chain.mentions.minilm import word_table
 from catrag_chain.views.counterfactual import counterfactual_views
 from catrag_chain.views.meaning import ON_TOPIC, echo, meaning
 
@@ -44,3 +45,8 @@ def test_one_unanswerable_probe_in_twenty_is_on_topic():
 )
 def test_echo_is_the_share_of_stems_that_recur(context, expected):
     assert echo(views(context, "Who mended the kite?")) == expected
+
+
+def test_a_word_of_any_number_of_pieces_has_a_direction_unless_it_cannot_be_spelt():
+    lengths = [np.linalg.norm(word_table().direction(word)) for word in ("kite", "snobbishness", "☃☃")]
+    assert lengths == pytest.approx([1, 1, 0])
