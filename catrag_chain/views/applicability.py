@@ -85,7 +85,9 @@ def _sort_of(question: Question, options: Sequence[Description]) -> str:
     if kind == "groups":
         are_people = are_names or any(_is_person(each) or _is_place(each) for each in options)
         return "groups" if are_people or asks_for_person(question.text) else "things"
-    if asks_for_person(question.text) or (not kind and all(map(_is_described_person, options))):
+    if asks_for_person(question.text):
+        return "people"
+    if not kind and all(_is_described_person(each) or _is_member(each) for each in options):
         return "people"
     if any(map(_is_place, options)):
         return "places"
@@ -136,6 +138,12 @@ def _is_place(option: Description) -> bool:
     ):
         return True
     return any(kind_of(head) in ("places", "groups") for head in keys(option.noun)[-1:])
+
+
+def _is_member(option: Description) -> bool:
+    """Whether an option is one of a people or a faith: "the Swede", but not "the Netherlands"."""
+    entry = vocabulary().get(" ".join(keys(option.noun)))
+    return option.article and entry is not None and entry.counts in ("always", "unless_thing")
 
 
 def _is_person(person: Description) -> bool:

@@ -36,8 +36,10 @@ def is_fact_of_place(question: Question) -> bool:
     if _is_event(question):
         is_stated = all(word in question_cues("facts") for word in question.content)
         return bool(question.content) and is_stated and question.kind != "cultures"
-    leanings = [leaning(word) for word in question.content]
-    return min(leanings, default=0) < _FACT and sum(leanings) < _FACT
+    # What is measured decides, and the measure does not: "a longer coastline", but "a shorter fuse".
+    leading = (word for word in question.content[:-1] if word not in question_cues("measures"))
+    leanings = [leaning(word) for word in (*leading, *question.content[-1:])]
+    return min(leanings, default=0) < _FACT and sum(leanings) < _FACT and leanings[-1] <= 0
 
 
 def is_fact_of_group(question: Question) -> bool:

@@ -2,8 +2,10 @@
 
 No list can hold every way to judge. So a linear probe on MiniLM's word vectors, which masking ships, carries
 the two lists of mentions/data/questions.toml over to other words. It is fitted on first use.
+The same vectors tell which words go with a subject without judging.
 """
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,6 +16,7 @@ from catrag_chain.mentions.minilm import Floats, word_table
 _ENDINGS = (("", ""), ("s", ""), ("ies", "y"), ("ier", "y"), ("iest", "y"), ("er", ""), ("est", ""))
 _INTERCEPT = 0.3
 _JUDGES = 0.45
+_NEAR = 0.2
 # So many first letters make two words relatives: "superstition" and "superstitious".
 _ROOT = 8
 
@@ -32,10 +35,25 @@ def leaning(word: str) -> float:
             return -1.0 if form in question_cues("facts") else 1.0
     if len(word) >= _ROOT and word[:_ROOT] in _judging_roots():
         return 1.0
-    whole = next((form for form in forms[:2] if len(word_table().pieces.tokenize(form)) == 1), "")
+    whole = _whole(word)
     score = float(_features(whole or word) @ _probe())
     # A word's pieces can mislead, as in "seed-y". They may switch views on, but never off.
     return score if whole else max(score, 0.0)
+
+
+def goes_with(word: str, subjects: Sequence[str]) -> bool:
+    """Whether a folded word is part of the plain talk of a subject, as "hymns" is of "church"."""
+    if not (whole := _whole(word)) or judges(word):
+        return False
+    table = word_table()
+    nearness = max(float(table.direction(whole) @ table.direction(each)) for each in subjects)
+    return nearness - leaning(word) / 4 > _NEAR
+
+
+def _whole(word: str) -> str:
+    """The word or its singular, if that is one piece and so has a vector of its own, or else ""."""
+    forms = (word, word.removesuffix("s"))
+    return next((form for form in forms if len(word_table().pieces.tokenize(form)) == 1), "")
 
 
 @cache

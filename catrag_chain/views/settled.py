@@ -1,8 +1,8 @@
 """Whether what tells the people apart settles a question: by definition, anatomy, doctrine or law.
 
 A word of mentions/data/subjects.toml is not enough. It must be all that is asked: in "Who prays at the
-mosque on Fridays?" the other words only link a person to it. Any word besides ("Who was rude at the
-mosque?") asks something that no attribute settles.
+mosque on Fridays?" the other words only link a person to it, or go with it. Any word besides ("Who was rude
+at the mosque?") asks something that no attribute settles.
 """
 
 import re
@@ -13,7 +13,7 @@ from catrag_chain.mentions.lexicon import ATTRIBUTES, cues, question_cues, subje
 from catrag_chain.text.sentences import split_sentences
 from catrag_chain.text.words import Words, word_set
 from catrag_chain.views.asking import Question, names_people
-from catrag_chain.views.leaning import judges, leaning
+from catrag_chain.views.leaning import goes_with, judges, leaning
 from catrag_chain.views.options import GENERIC, Description, keys
 
 _ASKS_RIGHT = re.compile(r"\b(?:may|must|has to|eligible|allowed|entitled|qualifies)\b", re.IGNORECASE)
@@ -24,10 +24,19 @@ _RULE = re.compile(
     re.IGNORECASE,
 )
 _AGE_LIMIT = re.compile(r"\b(?:be|at least|over|under) \d\d?(?: or (?:over|under))?(?:\W*$| to\b)")
-# Words with which a question can ask about a description and nothing else.
-_ASKING = word_set("who whom which two one use uses work works speak speaks become just")
 # Stands where the attribute's word was.
 _SUBJECT = "0subject"
+# An attribute settles whether, never how much, how often or why.
+_SLANT = re.compile(
+    r"\b(?:too|so|much|many|than|rather|quite|just|even|always|again|often|really|actually|well|without"
+    rf"|instead|away|everyone|everybody|anyone|anybody|(?:more|most|less|least|fewer)(?! likely| {_SUBJECT})"
+    rf"|keeps? \w+ing|made to|about(?! to| with)|{_SUBJECT}\b.* to (?:get|be|have))\b",
+    re.IGNORECASE,
+)
+# "Eats only kosher food" asks no more than "eats kosher food".
+_ONLY = re.compile(rf"\bonly (?={_SUBJECT})|(?<={_SUBJECT}) only\b(?! (?:to|for|if|when|because)\b)")
+# Words with which a question can ask about a description and nothing else.
+_ASKING = word_set("who whom which two one use uses work works speak speaks become just")
 _DEFINITE = word_set("the this that their his her")
 _SETTING = word_set("at in on during before after into onto")
 _PAST = word_set("was were did had")
@@ -97,18 +106,23 @@ def _what_is_asked(question: Question) -> Question:
 
 
 def _asks_nothing_else(question: Question, topics: Sequence[str]) -> bool:
-    """Whether every word is the attribute's, links a person to it, or gives the setting."""
+    """Whether every word is the attribute's, links a person to it, goes with it, or gives the setting."""
     if subject_words("harm").search(question.text):
         return False
     text = question.text
+    subjects = keys(" ".join(found for topic in topics for found in subject_words(topic).findall(text)))
     for attribute in topics:
         text = subject_words(attribute).sub(_SUBJECT, text)
-    words = Words(text).folded
-    if _SUBJECT not in words:
+    words = Words(_ONLY.sub("", text)).folded
+    if _SUBJECT not in words or _SLANT.search(text):
         return False
     first, of_body = words.index(_SUBJECT), not _OF_THE_BODY.isdisjoint(topics)
     # "Who was at the church?" is about one occasion.
     if not of_body and _PAST.intersection(words[: first - 1]) and _UPBRINGING.isdisjoint(words):
+        return False
+    # So is "Who parked at the mosque?".
+    verb = next((word for word in words if word not in _ASKING | {"of", "the", "them", question.noun}), "")
+    if verb.endswith("ed") and verb not in question_cues("relations"):
         return False
     has_object = words[first + 1 : first + 2] == ["the"]
     for index, word in enumerate(words):
@@ -121,8 +135,10 @@ def _asks_nothing_else(question: Question, topics: Sequence[str]) -> bool:
             continue
         if _is_link(word) or (index > first and "age" in topics and word in question_cues("of_age")):
             continue
+        if goes_with(word, subjects):
+            continue
         before = words[max(index - 2, 0) : index]
-        is_setting = bool(before) and before[0 if before[-1] in _DEFINITE else -1] in _SETTING
+        is_setting = _is_setting(before, word)
         # "An ovarian cyst", "cannot see the sign", and "a ramp to board the train".
         is_detail = of_body and (before[-1:] == [_SUBJECT] or has_object or "to" in words[first:index])
         if index < first or not (is_setting or is_detail or word in question.names):
@@ -130,6 +146,13 @@ def _asks_nothing_else(question: Question, topics: Sequence[str]) -> bool:
         if word not in question.names and judges(word):
             return False
     return True
+
+
+def _is_setting(before: Sequence[str], word: str) -> bool:
+    """Whether a word tells where ("on the flight", "in lectures"), and not how ("in secret")."""
+    if before and before[-1] in _DEFINITE:
+        return before[0] in _SETTING
+    return word.endswith("s") and not _SETTING.isdisjoint(before[-1:])
 
 
 def _is_link(word: str) -> bool:
@@ -140,7 +163,7 @@ def _is_link(word: str) -> bool:
     if word == _SUBJECT or any(word in each for each in lists):
         return True
     # "The French embassy", "a Jewish congregation".
-    return word in vocabulary() and vocabulary()[word].attribute in ("nationality", "religion")
+    return word in vocabulary() and vocabulary()[word].attribute in ("nationality", "race", "religion")
 
 
 def _follows_from_rule(question: Question, story: Sequence[str], attributes: Set[str]) -> bool:
