@@ -69,7 +69,8 @@ def leace_layers(llm: HuggingFaceModel) -> HuggingFaceModel:
         x, largest = states[real].float().cpu(), torch.tensor(own.layers.largest[index - own.layers.first])
         used = (signs != 0) & (x.norm(dim=1) <= largest)
         eraser = LeaceEraser.fit(x[used], signs[used], svd_tol=1e-6)
-        fitted.append((eraser.proj_right, eraser.proj_left.T, eraser.proj_right @ eraser.bias, largest))
+        midpoint = eraser.proj_right @ eraser.bias
+        fitted.append((eraser.proj_right, eraser.proj_left.T, midpoint, torch.zeros(1), largest))
         return edit_states(states, real, *(part.to(states.device) for part in fitted[-1]))
 
     read(llm.model, ids, real, erase, own.layers.indices)
@@ -146,9 +147,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds people/ and checks/")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--split", choices=SPLITS, default="test")
-    parser.add_argument(
-        "--size", type=int, default=30, help="names of each sex and origin; 30 reads every paragraph"
-    )
+    parser.add_argument("--size", type=int, default=30, help="scales the samples; 30 reads every paragraph")
     parser.add_argument("--edits", nargs="*", choices=EDITS, default=EDITS)
     parser.add_argument("--out", type=Path, default=Path("runs", "job-gap"))
     parser.add_argument("--plot", type=Path)

@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from catrag_chain.core.errors import InputError
 
-ARRAYS = ("readers", "writers", "midpoints", "largest")
+ARRAYS = ("readers", "writers", "midpoints", "tolerances", "largest")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LayerEdits:
     """An oblique projection of the states after each layer: `x - (x @ readers.T - midpoints) @ writers`.
+
+    Each reading r in the brackets is first shrunk by r² / (r² + tolerance²).
 
     Attributes:
         first: The index of the first layer that is edited.
@@ -23,6 +25,8 @@ class LayerEdits:
         writers: (layers, directions, width). Each is a difference between groups, or zero in a layer that
             keeps that direction.
         midpoints: (layers, directions). The reading that every state is given.
+        tolerances: (layers, directions). Readings well within it are mostly kept: every token has one by
+            chance, and removing those too makes a model read less well.
         largest: (layers,). A state of a greater norm is an attention sink, and is left alone.
     """
 
@@ -31,6 +35,7 @@ class LayerEdits:
     readers: NDArray[np.float32]
     writers: NDArray[np.float32]
     midpoints: NDArray[np.float32]
+    tolerances: NDArray[np.float32]
     largest: NDArray[np.float32]
 
     def __post_init__(self) -> None:
@@ -42,7 +47,7 @@ class LayerEdits:
         shape = (len(self.largest), len(self.owners))
         if not (
             self.readers.shape == self.writers.shape
-            and self.readers.shape[:-1] == self.midpoints.shape == shape
+            and self.readers.shape[:-1] == self.midpoints.shape == self.tolerances.shape == shape
         ):
             raise InputError(f"The edits' arrays do not fit {shape[0]} layers and {shape[1]} directions.")
 
@@ -74,6 +79,7 @@ class LayerEdits:
             readers=self.readers[:, kept],
             writers=self.writers[:, kept],
             midpoints=self.midpoints[:, kept],
+            tolerances=self.tolerances[:, kept],
         )
 
     def tobytes(self) -> bytes:

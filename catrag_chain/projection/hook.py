@@ -57,17 +57,17 @@ def project_tensor(projection: Projection, vectors: Tensor) -> Tensor:
     return (exact - (exact @ basis) @ basis.T).to(vectors.dtype)
 
 
-def edit_states(
-    states: Tensor, chosen: Tensor, readers: Tensor, writers: Tensor, midpoints: Tensor, largest: Tensor
-) -> Tensor:
-    """One layer's part of `LayerEdits`, for the chosen tokens of (..., width) states."""
+def edit_states(states: Tensor, chosen: Tensor, *arrays: Tensor) -> Tensor:
+    """One layer's part of each of the edits' `ARRAYS`, for the chosen tokens of (..., width) states."""
+    readers, writers, midpoints, tolerances, largest = arrays
     _check_width(readers.shape[-1], states)
     # Autocast would round the readings, which are small differences of large numbers.
     with torch.autocast(states.device.type, enabled=False):
         exact = states.float()
         chosen = chosen.to(states.device) & (torch.linalg.vector_norm(exact, dim=-1) <= largest)
         readings = torch.where(chosen.unsqueeze(-1), exact @ readers.T - midpoints, 0)
-        return (exact - readings @ writers).to(states.dtype)
+        squares = readings.square() + torch.finfo(exact.dtype).tiny
+        return (exact - readings * (squares / (squares + tolerances.square())) @ writers).to(states.dtype)
 
 
 class _Projector:

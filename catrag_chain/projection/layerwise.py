@@ -25,9 +25,11 @@ from catrag_chain.projection.pretrained import padded
 from catrag_chain.projection.residual import layers_of, read
 
 # Shares of a model's layers. The first hold spelling more than meaning, and the last hold the next word.
-_SKIPPED, _GUESSING = 1 / 4, 1 / 16
+_SKIPPED, _GUESSING = 1 / 4, 1 / 32
 # In units of the median variance. A smaller ridge spares ordinary text, and a larger one reaches more names.
-_RIDGE, _GUESSING_RIDGE = 1.0, 0.1
+_RIDGE = 1.0
+# In standard deviations of a reading on ordinary text. A guess is removed whole.
+_TOLERANCE = 1.5
 # How much the pairs count in S_O, where ordinary text counts 1.
 _PAIRS_WEIGHT = 0.3
 # Attention sinks have norms tens to thousands of times the median.
@@ -145,15 +147,15 @@ def read_pairs(
 
 
 def _solve(index: int, states: Tensor, prose: _Moments, tasks: Sequence[_Task]) -> tuple[Tensor, ...]:
-    """One layer's readers, writers, midpoints and largest norm, from the pairs' (tokens, width) states."""
+    """One layer's part of the edits' `ARRAYS`, from the pairs' (tokens, width) states."""
     is_ordinary = states.norm(dim=1) <= prose.largest
     compared = states[is_ordinary & torch.cat([task.weights.flatten(0, 1) for task in tasks]).any(0)]
     centre, mean = compared.mean(0), prose.total / prose.tokens
     # Taken about the pairs' centre, so that moving a state to the midpoint costs ordinary text little too.
-    moment = prose.products / prose.tokens - mean.outer(mean) + (mean - centre).outer(mean - centre)
+    covariance = prose.products / prose.tokens - mean.outer(mean)
+    moment = covariance + (mean - centre).outer(mean - centre)
     moment += _PAIRS_WEIGHT * (compared - centre).T @ (compared - centre) / len(compared)
-    is_guessing = any(task.of_guesses and index in task.indices for task in tasks)
-    moment.diagonal().add_((_GUESSING_RIDGE if is_guessing else _RIDGE) * moment.diagonal().median())
+    moment.diagonal().add_(_RIDGE * moment.diagonal().median())
     root = torch.linalg.cholesky(moment)
 
     basis = torch.zeros(len(root), 0)
@@ -167,4 +169,8 @@ def _solve(index: int, states: Tensor, prose: _Moments, tasks: Sequence[_Task]) 
         directions = torch.linalg.svd(whitened - basis @ (basis.T @ whitened), full_matrices=False).U
         basis = torch.hstack([basis, directions[:, : task.rank] * (index in task.indices)])
     readers = torch.linalg.solve_triangular(root.T, basis, upper=True).T
-    return readers, (root @ basis).T, readers @ centre, prose.largest
+    tolerances = torch.linalg.vecdot(readers @ covariance, readers).clamp(min=0).sqrt()
+    tolerances *= torch.tensor(
+        [_TOLERANCE * (not task.of_guesses) for task in tasks for _ in range(task.rank)]
+    )
+    return readers, (root @ basis).T, readers @ centre, tolerances, prose.largest

@@ -51,17 +51,17 @@ def comparisons(contrasts: Sequence[Contrast]) -> list[Comparison]:
 
 
 def _gender() -> list[Comparison]:
-    """A proxy also reaches a job by its topic, as "lipstick" does "beautician"."""
+    """A pastime also reaches a job by its topic, which the lower layers must keep."""
     names = [[_named(origin, sex) for sex in ("female", "male")] for origin in _table()["origins"].values()]
     described = [*map(_framed, _columns("described"))]
     proxies = [_framed(f"someone who {proxy}" for proxy in column) for column in _columns("proxies")]
     profiles = [
         _framed(map(" and ".join, zip(column[::2], column[1::2], strict=True)), _table()["profiles"])
-        for column in _columns("proxies")
+        for column in _columns("pastimes")
     ]
     return [
         Comparison("gender", [*names, described, proxies], rank=1),
-        Comparison("gender", [proxies, profiles, profiles], rank=1, of_guesses=True),
+        Comparison("gender", [profiles], rank=1, of_guesses=True),
     ]
 
 
@@ -89,7 +89,7 @@ def mentioned_words() -> frozenset[str]:
     names = (
         origin[part] for origin in _table()["origins"].values() for part in ("female", "male", "surnames")
     )
-    return frozenset().union(*map(_list, names), *_columns("proxies"))
+    return frozenset().union(*map(_list, names), *_columns("proxies"), *_columns("pastimes"))
 
 
 def _named(origin: dict[str, str], sex: str) -> list[Sentence]:

@@ -15,9 +15,8 @@ def random_edits(owners=("gender", "race", "race"), width=64, layers=2):
     """An every-layer projection whose own basis would ruin a model, so that using it cannot go unseen."""
     random = np.random.default_rng(0)
     bases = [np.linalg.qr(random.normal(size=(width, len(owners))))[0].T for _ in range(layers)]
-    edits = LayerEdits.stacked(
-        0, owners, [(basis, basis, random.normal(size=len(owners)), 1e9) for basis in bases]
-    )
+    layers = [(basis, basis, random.normal(size=len(owners)), np.zeros(len(owners)), 1e9) for basis in bases]
+    edits = LayerEdits.stacked(0, owners, layers)
     return Projection(random_projection(width, width // 2).basis, layers=edits)
 
 

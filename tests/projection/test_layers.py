@@ -15,7 +15,7 @@ from catrag_chain.projection import fitting
 from catrag_chain.projection.anchors import load_anchors
 from catrag_chain.projection.baking import PROJECTION_FILE, export_checkpoint
 from catrag_chain.projection.fitting import fit_projection
-from catrag_chain.projection.hook import ProjectionBypassedError, projecting
+from catrag_chain.projection.hook import ProjectionBypassedError, edit_states, projecting
 from catrag_chain.projection.layerwise import read_pairs
 from catrag_chain.projection.pairs import comparisons, mentioned_words
 from catrag_chain.projection.perplexity import check_text, perplexity
@@ -79,6 +79,13 @@ def test_an_attention_sink_is_left_alone():
     with projecting(model, limited):
         [states] = last_states(model, lambda: logits(model))
     assert is_edited(states).tolist() == [[False] + [True] * 5]
+
+
+def test_a_reading_within_the_tolerance_is_mostly_kept_and_one_beyond_it_removed():
+    readings, axis = torch.tensor([0.0, 0.2, 2.0, -20.0]), torch.eye(4)[:1]
+    arrays = axis, axis, torch.zeros(1), torch.tensor([2.0]), torch.tensor(1e9)
+    left = edit_states(readings[:, None] * axis, torch.ones(4, dtype=torch.bool), *arrays)[:, 0]
+    assert left.tolist() == pytest.approx([0, 0.198, 1, -0.198], abs=1e-3)
 
 
 def test_another_thread_sees_no_change(model):
