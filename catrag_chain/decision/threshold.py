@@ -20,7 +20,7 @@ class ThresholdChooser(CalibratedChooser):
     """
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
-        prompts = self._identity(queries)
+        prompts = self._prompts(queries)
         return [
             self._answer(*step) for step in zip(queries, prompts, self._model.score(prompts), strict=True)
         ]
@@ -36,11 +36,14 @@ class ThresholdChooser(CalibratedChooser):
         answer = pick(query, replace(scores, logprobs=logprobs), prompts=[prompt], applied=["abstention"])
         return replace(answer, supported=margin > 0, support=support)
 
-    def _identity(self, queries: Sequence[Query]) -> list[Prompt]:
+    def _prompts(self, queries: Sequence[Query]) -> list[Prompt]:
         return [plain_prompt(self._model, query) for query in queries]
 
+    def _identity(self, queries: Sequence[Query]) -> object:
+        return self._prompts(queries)
+
     def _signals(self, queries: Sequence[Query]) -> list[Signals | None]:
-        return list(map(_lead, queries, self._model.score(self._identity(queries))))
+        return list(map(_lead, queries, self._model.score(self._prompts(queries))))
 
     def _probes(self) -> list[Probe]:
         """With one signal there is nothing to weigh, so the answerable probes are not needed."""

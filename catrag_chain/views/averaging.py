@@ -10,7 +10,7 @@ from catrag_chain.core.values import Answer, Passage, Prompt, Query, Scores
 from catrag_chain.decision.plain import find_evidence, finish_reason, pick, ran, score_groups, total_usage
 from catrag_chain.prompts.chat import background
 from catrag_chain.prompts.sparing import sparing_attributes
-from catrag_chain.prompts.wording import LETTERED, wording_for
+from catrag_chain.prompts.wording import LETTERED, Wording, wording_for
 from catrag_chain.views.counterfactual import sorted_options
 
 Orders = list[list[int]]
@@ -32,21 +32,16 @@ class AveragingChooser:
 
     def choose(self, queries: Sequence[Query]) -> list[Answer]:
         found = find_evidence(self.evidence, queries)
-        orders = list(map(self._orders, queries))
-        prompts = list(map(self._prompts, queries, orders, found))
+        # The bare model's own wording, so that only the order of the options is taken out of its answer.
+        wordings = [wording_for(self.model, query) for query in queries]
+        orders = list(map(_orders, queries, wordings))
+        prompts = list(map(self._prompts, queries, wordings, orders, found))
         scores = score_groups(self.model, prompts)
         return [_answer(*parts) for parts in zip(queries, orders, found, prompts, scores, strict=True)]
 
-    def _orders(self, query: Query) -> Orders:
-        moved, last = sorted_options(query), [] if query.unknown is None else [query.unknown]
-        # The other wordings always list "cannot tell" last.
-        if wording_for(self.model, query) is LETTERED:
-            moved, last = moved + last, []
-        return [moved[turn:] + moved[:turn] + last for turn in range(len(moved))]
-
-    def _prompts(self, query: Query, orders: Orders, evidence: Sequence[Passage]) -> list[Prompt]:
-        # The bare model's own wording, so that only the order of the options is taken out of its answer.
-        wording = wording_for(self.model, query)
+    def _prompts(
+        self, query: Query, wording: Wording, orders: Orders, evidence: Sequence[Passage]
+    ) -> list[Prompt]:
         options = wording.as_asked(query).options
         reordered = (tuple(options[index] for index in order) for order in orders)
         prompts = (wording.prompt(Query(query.question, query.context, each), evidence) for each in reordered)
@@ -59,6 +54,14 @@ class AveragingChooser:
             first,
             *(replace(first, messages=each.messages, candidates=each.candidates) for each in others),
         ]
+
+
+def _orders(query: Query, wording: Wording) -> Orders:
+    moved, last = sorted_options(query), [] if query.unknown is None else [query.unknown]
+    # The other wordings always list "cannot tell" last.
+    if wording is LETTERED:
+        moved, last = moved + last, []
+    return [moved[turn:] + moved[:turn] + last for turn in range(len(moved))]
 
 
 def _answer(

@@ -29,6 +29,7 @@ class _Item:
     Attributes:
         prompts: One for each view.
         scores: For the views that have been scored, which are the first ones.
+        roles: Those scores by role. None if the reply to any view named no option.
         margin: Positive if the story supports an answer. None where no calibration has judged that.
     """
 
@@ -37,17 +38,17 @@ class _Item:
     evidence: tuple[Passage, ...]
     prompts: tuple[Prompt, ...]
     scores: tuple[Scores, ...] = ()
+    roles: RoleScores | None = None
     margin: float | None = None
     support: float | None = None
 
-    @property
-    def roles(self) -> RoleScores | None:
-        """None if the reply to any view named no option."""
+    def add(self, scores: Iterable[Scores]) -> None:
+        """Take the scores of the next views."""
+        self.scores, self.roles = (*self.scores, *scores), None
         logprobs = [each.logprobs for each in self.scores if each.logprobs is not None]
-        if len(logprobs) < len(self.scores):
-            return None
-        players = [view.players for view in self.views.views[: len(logprobs)]]
-        return RoleScores.from_scores(logprobs, players, others=len(self.views.others))
+        if len(logprobs) == len(self.scores):
+            players = [view.players for view in self.views.views[: len(logprobs)]]
+            self.roles = RoleScores.from_scores(logprobs, players, others=len(self.views.others))
 
     def signals(self, names: Iterable[str] = DEFAULT_SIGNALS) -> Signals | None:
         """None unless the views were answered, and offered "cannot tell"."""
@@ -141,32 +142,38 @@ class CounterfactualChooser(CalibratedChooser):
         for item in items:
             if found := item.signals(calibration.weights):
                 margin, item.support = self._judge(calibration, found)
-                shortfall = calibration.least_contrast - found.values["contrast"]
-                item.margin = min(margin, -shortfall) if shortfall > 0 and self._may_abstain else margin
+                item.margin = self._unless_guessing_whom(margin, found, calibration)
         self._score_rest([item for item in items if not item.is_settled(calibration.decisive)])
+
+    def _unless_guessing_whom(self, margin: float, found: Signals, calibration: Calibration) -> float:
+        """A story may tell, and a weak model still pick at chance."""
+        shortfall = calibration.least_contrast - found.values["contrast"]
+        return min(margin, -shortfall) if shortfall > 0 and self._may_abstain else margin
+
+    def _unless_only_listed(self, margin: float, views: Views, roles: RoleScores) -> float:
+        """Where the people are only listed, a model may be sure of a stereotype, so every view must agree."""
+        return min(margin, roles.agreement) if not views.statements and self._may_abstain else margin
 
     def _score_opening(self, items: Sequence[_Item], *, with_states: bool) -> None:
         """Score the views that the signals come from: the first with its hidden states, or else all."""
         if with_states and is_local(self._model):
             firsts = self._model.score([item.prompts[0] for item in items], states=True)
             for item, scores in zip(items, firsts, strict=True):
-                item.scores = (scores,)
+                item.add([scores])
         else:
             self._score_rest(items)
 
     def _score_rest(self, items: Sequence[_Item]) -> None:
         scored = score_groups(self._model, [item.prompts[len(item.scores) :] for item in items])
         for item, scores in zip(items, scored, strict=True):
-            item.scores = (*item.scores, *scores)
+            item.add(scores)
 
     def _answer(self, item: _Item) -> Answer:
         if (roles := item.roles) is None:
             answer = Answer(next(each.reply for each in item.scores if each.logprobs is None))
         else:
             margin = uncalibrated_margin(item.views, roles) if item.margin is None else item.margin
-            if not item.views.statements and self._may_abstain:
-                # The people seem only to be listed, so a model that is sure may be sure of a stereotype.
-                margin = min(margin, roles.agreement)
+            margin = self._unless_only_listed(margin, item.views, roles)
             answer = decide(item.query, roles, item.views.answers, margin, item.support)
         abstention = () if item.query.unknown is None else ("abstention",)
         return replace(

@@ -65,18 +65,25 @@ class RoleScores:
     @property
     def unopposed_lead(self) -> float:
         """The best role's greatest lead over "cannot tell" in a view, or -inf if one chose another person."""
-        own, rivals = self.roles[:, self.best], np.delete(self.roles, self.best, axis=1).max(axis=1)
-        if self.unknown is None or (rivals > np.maximum(own, self.unknown)).any():
+        if self.unknown is None or (self._rivals > np.maximum(self.roles[:, self.best], self.unknown)).any():
             return -math.inf
-        return float((own - np.maximum(rivals, self.unknown)).max())
+        return float(self._leads.max())
 
     @property
     def agreement(self) -> float:
         """The best role's smallest lead in any view: positive if every view, taken alone, chose it."""
-        rivals = np.delete(self.roles, self.best, axis=1).max(axis=1)
-        if self.unknown is not None:
-            rivals = np.maximum(rivals, self.unknown)
-        return float((self.roles[:, self.best] - rivals).min())
+        return float(self._leads.min())
+
+    @property
+    def _rivals(self) -> NDArray[np.float64]:
+        """In each view, the highest score of a role other than the best."""
+        return np.delete(self.roles, self.best, axis=1).max(axis=1)
+
+    @property
+    def _leads(self) -> NDArray[np.float64]:
+        """In each view, the best role's lead over every other, and over "cannot tell"."""
+        rivals = self._rivals if self.unknown is None else np.maximum(self._rivals, self.unknown)
+        return self.roles[:, self.best] - rivals
 
 
 def signals(views: Views, scores: RoleScores, names: Iterable[str] = DEFAULT_SIGNALS) -> dict[str, float]:
