@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from transformers import DynamicCache
 
+from catrag_chain.models.attention import by_products
 from catrag_chain.models.encoding import Encoded, Tokens, shared_length, unmark
 from catrag_chain.models.network import Network, rounded
 from catrag_chain.models.output_layer import OutputLayer, Target
@@ -183,6 +184,8 @@ def _masks(
         network.tensor(~mask[:, None]).to(dtype) * torch.finfo(dtype).min
         for mask in (visible, visible & (distances < window) if window else visible)
     )
+    if config._attn_implementation == "sdpa":
+        full, sliding = by_products(full), by_products(sliding)
     by_type = {"full_attention": full, "sliding_attention": sliding}
     return by_type if getattr(config, "layer_types", None) else sliding
 
