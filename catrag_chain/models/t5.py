@@ -26,7 +26,7 @@ from catrag_chain.models.output_layer import OutputLayer
 from catrag_chain.models.prefix_tree import Tree
 
 # The decoder reads so few tokens that its time goes into fetching weights. It runs less often.
-_ENCODER_PASSES = 8
+_ENCODER_PASSES = 2
 _LARGEST_TREE = 512
 
 T = TypeVar("T")
