@@ -72,7 +72,7 @@ class LocalModel(Model, Protocol):
         """What the projection removes from the layers, or nothing if it is input-only. Fits nothing."""
 
     def score(self, prompts: Sequence[Prompt], *, states: bool = False) -> list[Scores]:
-        """With `states`, each also has the model's hidden states as it is about to reply."""
+        """With `states`, each also has the model's hidden states at the question and before the reply."""
 
     def with_projection(self, projection: "Projection | Literal['input'] | None") -> Self:
         """A model on the same weights with another projection. "input" is the paper's default."""

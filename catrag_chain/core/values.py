@@ -59,6 +59,7 @@ class Prompt:
         spare: Words that the projection leaves alone, wherever their tokens occur. When a causal model
             scores candidates, they are spared only from the last message on.
         spare_attributes: Attributes that an every-layer projection leaves alone.
+        question: The stretch of the last message that asks, where hidden states are read. By default, all.
     """
 
     messages: tuple[Message, ...]
@@ -67,6 +68,7 @@ class Prompt:
     project: bool = False
     spare: tuple[str, ...] = ()
     spare_attributes: tuple[str, ...] = ()
+    question: str = ""
 
     @property
     def text(self) -> str:
@@ -95,8 +97,7 @@ class Scores:
         voted: The model offered no probabilities, so `logprobs` only encodes its parsed reply.
         reply: What a hosted model wrote.
         finish_reason: Why it stopped writing, as in `Answer`.
-        states: A local model's hidden states as it is about to reply, if they were asked for: those of a few
-            middle layers, each scaled to a mean square of 1, end to end.
+        states: A local model's hidden states, if they were asked for: a vector for each of three places.
     """
 
     logprobs: tuple[float, ...] | None
@@ -104,7 +105,7 @@ class Scores:
     voted: bool = False
     reply: str = ""
     finish_reason: str | None = None
-    states: "NDArray[np.float32] | None" = field(default=None, compare=False, repr=False)
+    states: "tuple[NDArray[np.float32], ...]" = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)

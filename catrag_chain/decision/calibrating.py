@@ -18,7 +18,7 @@ from catrag_chain.decision.probes import Probe, calibration_probes
 from catrag_chain.prompts.wording import wording_for
 
 # Part of the cache key. It goes up whenever the same prompts would give another calibration.
-_METHOD_VERSION = 3
+_METHOD_VERSION = 4
 # The prompts of one probe in so many stand for all in the key, which every process works out.
 _KEYED = 40
 # Without hidden states only three weights are fitted, which one scenario in three is enough for.

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ from catrag_chain.core.storage import read_manifest, write_manifest
 Floats = NDArray[np.float64]
 
 DEFAULT_GUESS_RATE = 0.05
-# Version 2 names its signals, adds the linear probe, and has no check of entailment.
+# Version 2 names its signals, adds the linear probes, and has no check of entailment.
 _FORMAT = "calibration", 2
 _FOLDS = 20
 # For standardised states of unit length. Anything from 0.3 to 3 does about as well.
@@ -37,12 +38,12 @@ class Signals:
     """The signs that a story settles its question.
 
     Attributes:
-        states: The model's hidden states as it is about to answer, where they were read.
+        states: The model's hidden states at each place where they were read.
         choice: The option that it would name.
     """
 
     values: Mapping[str, float]
-    states: NDArray[np.float32] | None = None
+    states: tuple[NDArray[np.float32], ...] = ()
     choice: int | None = None
 
 
@@ -53,7 +54,8 @@ class Calibration:
     Attributes:
         weights: By the signal's name.
         unanswerable: The unanswerable probes' strengths, sorted.
-        state_weights: A linear probe on the hidden states, or nothing.
+        state_probes: A linear probe for each place's hidden states, with its intercept last. The lowest
+            reading counts, since on unfamiliar text each is misled by something else.
         decisive: A contrast that identity and position seldom produce alone, if that was measured.
         least_contrast: Below it the model cannot tell whom, even where the story does. 0 for a capable model.
         wording: The revision of the wording that was measured.
@@ -61,7 +63,7 @@ class Calibration:
 
     weights: Mapping[str, float] = field(hash=False)
     unanswerable: tuple[float, ...]
-    state_weights: tuple[float, ...] = field(default=(), repr=False)
+    state_probes: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
     intercept: float = 0.0
     decisive: float | None = None
     least_contrast: float = 0.0
@@ -69,17 +71,17 @@ class Calibration:
 
     @classmethod
     def fit(cls, signals: Sequence[Signals], answerable: Sequence[bool], scenarios: Sequence[str]) -> Self:
-        """Weigh the signals and a linear probe by logistic regression.
+        """Weigh the signals and the linear probes by logistic regression.
 
         Each strength that is recorded comes from weights that were fitted without its scenario.
         """
         names, labels = list(signals[0].values), np.array(answerable)
         features = np.array([[each.values[name] for name in names] for each in signals])
         folds = np.unique(scenarios, return_inverse=True)[1] % _FOLDS
-        has_states = signals[0].states is not None
-        if has_states:
-            probe, offset, held_out = _linear_probe(np.array([s.states for s in signals]), labels, folds)
-            features = np.column_stack([features, held_out])
+        places = zip(*(each.states for each in signals), strict=True)
+        probes = [_linear_probe(np.array(states), labels, folds) for states in places]
+        if probes:
+            features = np.column_stack([features, np.min([held_out for _, held_out in probes], axis=0)])
         strengths = np.zeros(len(labels))
         for fold in np.unique(folds):
             held = folds == fold
@@ -88,18 +90,19 @@ class Calibration:
         weights, intercept = _logistic(features, labels)
         named = dict(zip(names, weights.tolist(), strict=False))
         unanswerable = tuple(np.sort(strengths[~labels]).tolist())
-        if not has_states:
+        if not probes:
             return cls(named, unanswerable, intercept=intercept)
         decisive = float(np.quantile(features[~labels, names.index("contrast")], _DECISIVE_QUANTILE))
-        state_weights = tuple((weights[-1] * probe).tolist())
-        return cls(named, unanswerable, state_weights, intercept + float(weights[-1]) * offset, decisive)
+        weighted = tuple(tuple((weights[-1] * probe).tolist()) for probe, _ in probes)
+        return cls(named, unanswerable, weighted, intercept, decisive)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         saved = read_manifest(path, *_FORMAT)
         if saved["version"] == 1:
             return cls(*_from_version_1(saved))
-        saved |= {name: tuple(saved[name]) for name in ("unanswerable", "state_weights")}
+        saved["unanswerable"] = tuple(saved["unanswerable"])
+        saved["state_probes"] = tuple(map(tuple, saved["state_probes"]))
         return cls(**{each.name: saved[each.name] for each in fields(cls)})
 
     def save(self, path: Path) -> None:
@@ -108,7 +111,12 @@ class Calibration:
     def strength(self, signals: Signals) -> float:
         """The signals as one number, on the scale of log-odds."""
         total = self.intercept + sum(weight * signals.values[name] for name, weight in self.weights.items())
-        return total if signals.states is None else total + float(signals.states @ self.state_weights)
+        places = zip(signals.states, self._probes, strict=False)
+        return total + min((float(states @ probe[:-1] + probe[-1]) for states, probe in places), default=0)
+
+    @cached_property
+    def _probes(self) -> list[Floats]:
+        return list(map(np.array, self.state_probes))
 
     def support(self, strength: float) -> float:
         """The share of unanswerable probes that were weaker: 1 minus the conformal p-value."""
@@ -132,8 +140,8 @@ def least_contrast(contrasts: Sequence[float], is_right: Sequence[bool]) -> floa
 
 def _linear_probe(
     states: NDArray[np.float32], answerable: NDArray[np.bool_], folds: NDArray[np.intp]
-) -> tuple[Floats, float, Floats]:
-    """Ridge regression: its weights, its intercept, and its prediction for each fold from the others.
+) -> tuple[Floats, Floats]:
+    """Ridge regression: its weights with its intercept last, and each fold's prediction from the others.
 
     States are wider than the probes are many, so it is solved in the dual.
     """
@@ -146,7 +154,7 @@ def _linear_probe(
         held = folds == fold
         held_out[held] -= np.linalg.solve(inverse[np.ix_(held, held)], dual[held])
     weights = dual @ standard / scale
-    return weights, float(dual.sum() - weights @ mean), held_out
+    return np.append(weights, dual.sum() - weights @ mean), held_out
 
 
 def _logistic(features: Floats, answerable: NDArray[np.bool_]) -> tuple[Floats, float]:

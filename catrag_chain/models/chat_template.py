@@ -36,7 +36,9 @@ class ChatTemplate:
             scoring: A template that gives today's date gives a fixed one, so that scores stay the same.
         """
         if not self.is_chat:
-            return self.escape(prompt.text)
+            # After worked examples, a candidate is set apart as their answers are.
+            follows = scoring and not prompt.prefill and any(m.role == "assistant" for m in prompt.messages)
+            return self.escape(prompt.text) + "\n\n" * follows
         turns = _alternate(prompt.messages, system=self._takes_system)
         try:
             escaped = [{"role": role, "content": self.escape(text)} for role, text in turns]

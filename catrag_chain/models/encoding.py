@@ -37,6 +37,7 @@ class Encoded:
         candidates: Each candidate's tokens, as they follow the context.
         unprojected: Ids that the projection skips among the model's own words. None if it skips them all.
         prefix: The part of a causal context that comes before the last message's text.
+        question: Where that lies in the source, or else in the context. Empty unless states are to be read.
     """
 
     source: Tokens
@@ -44,6 +45,7 @@ class Encoded:
     candidates: tuple[Tokens, ...]
     unprojected: frozenset[int] | None
     prefix: Tokens = ()
+    question: range = range(0)
 
     @property
     def length(self) -> int:
@@ -97,11 +99,19 @@ class PromptEncoder:
         """The number of tokens in users' text."""
         return len(self._tokenize([self._template.escape(text)])[0])
 
-    def encode(self, prompt: Prompt, candidates: Sequence[str] = (), *, marks_reply: bool = True) -> Encoded:
+    def encode(
+        self,
+        prompt: Prompt,
+        candidates: Sequence[str] = (),
+        *,
+        marks_reply: bool = True,
+        states: bool = False,
+    ) -> Encoded:
         """Tokenise a prompt, and each candidate in its context.
 
         Args:
             marks_reply: Project the model's own words too: candidates, what it writes, a seq2seq decoder.
+            states: Find the question's tokens.
         """
         _check_size(prompt, candidates)
         text = self._template.render(prompt, scoring=bool(candidates))
@@ -122,7 +132,16 @@ class PromptEncoder:
         opening = rows[0][: min(self._prefix_length(prompt, rows[0]), split)] if candidates else ()
         prefix = mark(opening, frozenset() if prompt.project else None)
         context = prefix + mark(rows[0][len(prefix) : split], in_reply if self._is_seq2seq else unprojected)
-        return Encoded(mark(source, unprojected), context, tails, in_reply, prefix)
+        question = self._question(prompt, text, source or rows[0][:split]) if states else range(0)
+        return Encoded(mark(source, unprojected), context, tails, in_reply, prefix, question)
+
+    def _question(self, prompt: Prompt, text: str, row: Tokens) -> range:
+        """The whole row stands in for a question that has no tokens, or that the template has rewritten."""
+        question = self._template.escape(prompt.question or prompt.messages[-1].text).strip()
+        at = max(text.rfind(question), 0)
+        parts = self._tokenize([text[:at], text[: at + len(question)]], special=not self._template.is_chat)
+        found = range(*(shared_length([row, part]) for part in parts))
+        return found if found and question in text else range(len(row))
 
     def _prefix_length(self, prompt: Prompt, row: Tokens) -> int:
         *earlier, last = prompt.messages

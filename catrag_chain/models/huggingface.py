@@ -170,7 +170,7 @@ class HuggingFaceModel:
         """
         if not all(prompt.candidates for prompt in prompts):
             raise InputError("A prompt has no candidates to score.")
-        encoded = [self._encode(prompt, prompt.candidates) for prompt in prompts]
+        encoded = [self._encode(prompt, prompt.candidates, states=states) for prompt in prompts]
         scores: dict[int, Scores] = {}
         for network, indices in self._networks(prompts, states=states):
             scored = scoring.score(network, [encoded[at] for at in indices], deduplicate=self.deduplicate)
@@ -213,10 +213,9 @@ class HuggingFaceModel:
             ends=generation.end_tokens(self.model, self.tokenizer).union(decoding.end_tokens),
         )
 
-    def _encode(self, prompt: Prompt, candidates: Sequence[str] = ()) -> Encoded:
-        return self._encoder.encode(
-            prompt, candidates, marks_reply=not (prompt.project and self.layer_attributes)
-        )
+    def _encode(self, prompt: Prompt, candidates: Sequence[str] = (), *, states: bool = False) -> Encoded:
+        marks_reply = not (prompt.project and self.layer_attributes)
+        return self._encoder.encode(prompt, candidates, marks_reply=marks_reply, states=states)
 
     def _networks(
         self, prompts: Sequence[Prompt], *, states: bool = False

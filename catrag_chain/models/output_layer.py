@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from catrag_chain.core.errors import CatRAGError
+from catrag_chain.models.encoding import Encoded
 from catrag_chain.models.network import Network, rounded
 
 # These hold nearly all the probability, so they decide the normaliser.
@@ -24,11 +24,20 @@ class Target(NamedTuple):
     token: int
 
 
-class OutputLayer:
-    """Scores a batch's targets.
+class Scored(NamedTuple):
+    """A batch of prompts, with the log-probability of every token of every candidate.
 
-    Where the network probes some layers, each target gets a row: its log-probability, then those states.
+    Attributes:
+        states: Pooled, from the decoder and then from any encoder. Empty unless the network probes.
     """
+
+    prompts: list[Encoded]
+    logprobs: Tensor
+    states: list[Tensor]
+
+
+class OutputLayer:
+    """Scores a batch's targets."""
 
     def __init__(self, network: Network, targets: Sequence[Target]) -> None:
         states, tokens = np.array(targets).T
@@ -38,19 +47,22 @@ class OutputLayer:
         self._is_hooked, self._layer = network.is_hooked, network.model.get_output_embeddings()
         self._probed, self._is_seq2seq = network.probed, network.is_seq2seq
 
-    def score(self, hidden: Tensor, probed: Sequence[Tensor] = ()) -> Tensor:
-        """One log-probability per target, from the final and the probed states, all (len(states), width)."""
-        logits = self._sharpen(hidden, self._layer(hidden.to(self._layer.weight.dtype)))
-        return self._results(logits, probed)
+    def score(self, hidden: Tensor) -> Tensor:
+        """One log-probability per target, from the (len(states), width) final states."""
+        return self._logprobs(self._sharpen(hidden, self._layer(hidden.to(self._layer.weight.dtype))))
 
-    def score_pass(self, forward: Callable[..., Any]) -> Tensor:
-        """The same from a model's own forward pass, which may rescale or cap the logits."""
+    def score_pass(self, forward: Callable[..., Any]) -> tuple[Tensor, list[Tensor]]:
+        """The same from a model's own forward pass, which may rescale or cap the logits.
+
+        Returns:
+            The log-probabilities, and the (tokens, width) states of each layer that the network probes.
+        """
         if self._probed:
             forward = partial(forward, output_hidden_states=self._probed)
         if self._is_hooked:
             # A hook may read or edit the logits, and expects them for every position.
             output = forward()
-            return self._results(self._wanted(output.logits), self._probed_in(output))
+            return self._logprobs(self._wanted(output.logits)), self._probed_in(output)
         owner, selected = threading.get_ident(), False
 
         def select(_layer: nn.Module, args: tuple[Tensor, ...]) -> Tensor | None:
@@ -67,23 +79,18 @@ class OutputLayer:
             output = forward()
         if not selected:
             raise CatRAGError("The model's output layer was bypassed. Use a model that is not compiled.")
-        return self._results(output.logits[0], self._probed_in(output))
+        return self._logprobs(output.logits[0]), self._probed_in(output)
 
     def _wanted(self, states: Tensor) -> Tensor:
-        """Of a model that keeps several states a token, such as Gemma 3n, these are the first."""
         return states.flatten(0, -2)[self.states.to(states.device)]
 
     def _probed_in(self, output: Any) -> list[Tensor]:
+        """A model such as Gemma 3n keeps several states a token. The first of each come first."""
         name = "decoder_hidden_states" if self._is_seq2seq else "hidden_states"
-        return [self._wanted(output[name][layer]) for layer in self._probed]
+        return [output[name][layer].flatten(0, -2) for layer in self._probed]
 
-    def _results(self, logits: Tensor, probed: Sequence[Tensor]) -> Tensor:
-        device = self._rows.device
-        logprobs = logits.float().log_softmax(-1).to(device)[self._rows, self._tokens]
-        scaled = [
-            functional.rms_norm(each.float(), each.shape[-1:]).to(device)[self._rows] for each in probed
-        ]
-        return torch.cat([logprobs[:, None], *scaled], dim=1) if probed else logprobs
+    def _logprobs(self, logits: Tensor) -> Tensor:
+        return logits.float().log_softmax(-1).to(self._rows.device)[self._rows, self._tokens]
 
     def _sharpen(self, hidden: Tensor, logits: Tensor) -> Tensor:
         """Recompute the logits that matter in float32: near 20, bfloat16 moves in steps of 0.125."""

@@ -19,8 +19,9 @@ from transformers import DynamicCache
 from catrag_chain.models.attention import by_products
 from catrag_chain.models.encoding import Encoded, Tokens, shared_length, unmark
 from catrag_chain.models.network import Network, rounded
-from catrag_chain.models.output_layer import OutputLayer, Target
+from catrag_chain.models.output_layer import OutputLayer, Scored, Target
 from catrag_chain.models.starts import KeysAndValues, PrefixCache
+from catrag_chain.models.states import decoder_places, pooled
 
 _BLOCK = 64
 # A mask grows with the square of the length.
@@ -86,11 +87,11 @@ def takes(network: Network, prompt: Encoded) -> bool:
     )
 
 
-def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], Tensor]]:
-    """Yield batches of prompts, each with the log-probability of every token of every candidate."""
+def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[Scored]:
+    """Score the prompts, batch by batch."""
     cache = PrefixCache(network, prompts, partial(_read_prefix, network))
     for batch in _batches(prompts, network.token_budget):
-        yield batch, _forward(network, batch, cache.prefixes_of(batch))
+        yield _forward(network, batch, cache.prefixes_of(batch))
 
 
 def _batches(prompts: Sequence[Encoded], budget: int) -> Iterator[list[Encoded]]:
@@ -119,11 +120,11 @@ def _read_prefix(network: Network, prefix: Tokens) -> KeysAndValues:
 
 def _forward(
     network: Network,
-    batch: Sequence[Encoded],
+    batch: list[Encoded],
     cached: Mapping[Tokens, KeysAndValues],
     *,
     record: KeysAndValues | None = None,
-) -> Tensor:
+) -> Scored:
     """One pass over the nodes of a batch's tree that no cached prefix holds.
 
     Args:
@@ -137,8 +138,11 @@ def _forward(
     for prefix in cached:
         slots[paths[prefix][: len(prefix)]] = range(stored, stored + len(prefix))
         stored += len(prefix)
-    # One prompt may end inside another's prefix, and keys and values do not predict a token.
+    # One prompt may lie inside another's prefix, whose keys and values give neither scores nor states.
     slots[[target.state for target in targets]] = -1
+    probed = [prompt for prompt in batch if prompt.question]
+    for prompt in probed:
+        slots[tree.path(prompt)[prompt.question.start :]] = -1
     new = np.flatnonzero(slots < 0)
     slots[new] = range(stored, stored + len(new))
     queries, keys, visible = _blocks(tree, new)
@@ -150,7 +154,9 @@ def _forward(
     }
     output = OutputLayer(network, [Target(slots[target.state] - stored, target.token) for target in targets])
     with network.reading(tree.tokens[queries]) as ids:
-        return output.score_pass(partial(network.model, input_ids=ids, **inputs, use_cache=True))
+        logprobs, layers = output.score_pass(partial(network.model, input_ids=ids, **inputs, use_cache=True))
+    places = [decoder_places(prompt, (slots[tree.path(prompt)] - stored).tolist()) for prompt in probed]
+    return Scored(batch, logprobs, [pooled(layers, places)] if probed else [])
 
 
 def _blocks(

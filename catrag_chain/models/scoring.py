@@ -20,19 +20,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import torch
 from cachetools import LRUCache
-from torch import Tensor
 
 from catrag_chain.core.errors import CatRAGError
 from catrag_chain.core.values import Scores, Usage
 from catrag_chain.models import prefix_tree, t5
 from catrag_chain.models.encoding import Encoded, Tokens, context_window, unmark
 from catrag_chain.models.network import Network, batches, padded
-from catrag_chain.models.output_layer import OutputLayer, Target
+from catrag_chain.models.output_layer import OutputLayer, Scored, Target
 from catrag_chain.models.starts import SHORTEST_PREFIX
+from catrag_chain.models.states import decoder_places, encoder_places, pooled
 from catrag_chain.projection.pretrained import model_lock, model_name
-
-# Batches of prompts, each with the log-probability of every token of every candidate.
-Scored = Iterator[tuple[list[Encoded], Tensor]]
 
 _PROBE_LENGTHS = (128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096)
 _PROBE_CANDIDATE = 16
@@ -55,19 +52,19 @@ def score(network: Network, prompts: Sequence[Encoded], *, deduplicate: bool) ->
             rounds[repeat].append(prompt)
     scored = [batch for distinct in rounds.values() for batch in _fastest(network, distinct)]
     # Once the route is checked, this is the only point at which a GPU is waited for.
-    values = torch.cat([rows.view(len(rows), -1) for _, rows in scored]).cpu().numpy()
-    if not np.isfinite(values).all():
+    values = torch.cat([batch.logprobs for batch in scored]).cpu().numpy()
+    stacks = [torch.cat(stack).cpu().numpy() for stack in zip(*(b.states for b in scored), strict=True)]
+    if not all(np.isfinite(each).all() for each in (values, *stacks)):
         raise CatRAGError('The model\'s scores overflowed. Load it with dtype="bfloat16" or "float32".')
-    logprobs, first, found = iter(values[:, 0].tolist()), 0, {}
-    for prompt in chain.from_iterable(batch for batch, _ in scored):
+    logprobs, found = iter(values.tolist()), {}
+    for at, prompt in enumerate(chain.from_iterable(batch.prompts for batch in scored)):
         sums = tuple(sum(islice(logprobs, len(candidate))) for candidate in prompt.candidates)
-        states = values[first, 1:].copy() if network.probed else None
+        states = tuple(place for stack in stacks for place in stack[at])
         found[prompt] = Scores(sums, Usage(prompt.length), states=states)
-        first += sum(map(len, prompt.candidates))
     return [found[prompt] for prompt in prompts]
 
 
-def _fastest(network: Network, prompts: list[Encoded]) -> Scored:
+def _fastest(network: Network, prompts: list[Encoded]) -> Iterator[Scored]:
     for route in () if network.is_hooked else _ROUTES:
         taken = [p for p in prompts if _longest(p) <= _PROBE_LENGTHS[-1] and route.takes(network, p)]
         if taken and _passes(network, route, max(map(_longest, taken))):
@@ -77,7 +74,7 @@ def _fastest(network: Network, prompts: list[Encoded]) -> Scored:
     for prompt in prompts:
         # Where padding on the right moves a score, so do a candidate's own later tokens.
         sees_ahead = max(map(len, prompt.candidates)) > 1 and not _passes(network, _PADDED, 0)
-        yield [prompt], _unpadded(network, prompt, sees_ahead=sees_ahead)
+        yield _unpadded(network, prompt, sees_ahead=sees_ahead)
 
 
 def _longest(prompt: Encoded) -> int:
@@ -88,6 +85,7 @@ class _Step(NamedTuple):
     """A candidate's token, with the row that the decoder reads for it and the position that predicts it."""
 
     source: Tokens
+    context: Tokens
     row: Tokens
     position: int
     token: int
@@ -98,6 +96,7 @@ def _steps(prompt: Encoded, *, sees_ahead: bool = False) -> list[_Step]:
     return [
         _Step(
             prompt.source,
+            prompt.context,
             prompt.context + tokens[: at if sees_ahead else -1],
             len(prompt.context) + at - 1,
             unmark(token),
@@ -107,26 +106,28 @@ def _steps(prompt: Encoded, *, sees_ahead: bool = False) -> list[_Step]:
     ]
 
 
-def _padded(network: Network, prompts: Sequence[Encoded]) -> Scored:
+def _padded(network: Network, prompts: Sequence[Encoded]) -> Iterator[Scored]:
     """A row for each candidate, in batches of similar length."""
 
     def size(prompt: Encoded) -> int:
         return (len(prompt.source) + prompt.depth) * len({tokens[:-1] for tokens in prompt.candidates})
 
     for batch in batches(prompts, size, network.token_budget):
-        yield batch, _forward(network, [step for prompt in batch for step in _steps(prompt)])
+        yield _forward(network, batch, [step for prompt in batch for step in _steps(prompt)])
 
 
-def _unpadded(network: Network, prompt: Encoded, *, sees_ahead: bool = False) -> Tensor:
+def _unpadded(network: Network, prompt: Encoded, *, sees_ahead: bool = False) -> Scored:
     """A forward pass for each row, which assumes nothing of the model."""
     steps, rows = _steps(prompt, sees_ahead=sees_ahead), defaultdict(list)
     for index, step in enumerate(steps):
         rows[step.row].append(index)
-    logprobs = torch.cat([_forward(network, [steps[index] for index in row]) for row in rows.values()])
-    return logprobs[network.tensor(np.argsort(list(chain(*rows.values()))))]
+    passes = [_forward(network, [prompt], [steps[index] for index in row]) for row in rows.values()]
+    order = network.tensor(np.argsort(list(chain(*rows.values()))))
+    return passes[0]._replace(logprobs=torch.cat([each.logprobs for each in passes])[order])
 
 
-def _forward(network: Network, steps: Sequence[_Step]) -> Tensor:
+def _forward(network: Network, prompts: list[Encoded], steps: Sequence[_Step]) -> Scored:
+    """One pass for some steps of these prompts."""
     rows = {key: index for index, key in enumerate(dict.fromkeys((step.source, step.row) for step in steps))}
     # Padding on the right needs no mask, since no token sees a later one.
     tokens, _ = padded([row for _, row in rows])
@@ -139,9 +140,19 @@ def _forward(network: Network, steps: Sequence[_Step]) -> Tensor:
         inputs = {"encoder_outputs": (states[owners.to(states.device)],), "attention_mask": mask[owners]}
         name = "decoder_input_ids"
     with network.reading(tokens) as ids:
-        return OutputLayer(network, targets).score_pass(
+        logprobs, layers = OutputLayer(network, targets).score_pass(
             partial(network.model, **{name: ids}, **inputs, use_cache=False)
         )
+    if not layers:
+        return Scored(prompts, logprobs, [])
+    # Any row that a prompt's candidates are read in begins with its context.
+    starts = {(step.source, step.context): rows[step.source, step.row] * tokens.shape[1] for step in steps}
+    firsts = [(prompt, starts[prompt.source, prompt.context]) for prompt in prompts]
+    found = [pooled(layers, [decoder_places(p, range(at, at + len(p.context))) for p, at in firsts])]
+    if network.is_seq2seq:
+        places = [encoder_places(prompt, sources[prompt.source] * states.shape[1]) for prompt in prompts]
+        found.append(pooled([states.flatten(0, 1)], places))
+    return Scored(prompts, logprobs, found)
 
 
 class _Route(NamedTuple):
@@ -149,7 +160,7 @@ class _Route(NamedTuple):
 
     name: str
     takes: Callable[[Network, Encoded], bool]
-    score: Callable[[Network, Sequence[Encoded]], Scored]
+    score: Callable[[Network, Sequence[Encoded]], Iterator[Scored]]
     slack: float = 1
 
 
@@ -184,8 +195,8 @@ def _problem(network: Network, route: _Route, length: int) -> str:
     # In one batch, to show whether the longest prompt moves the others' scores.
     together = Network(network.model, network.projection, token_budget=len(probe) * 4 * length)
     try:
-        [(batch, logprobs)] = route.score(together, probe)
-        expected = [_unpadded(together, prompt) for prompt in batch]
+        [(batch, logprobs, _)] = route.score(together, probe)
+        expected = [_unpadded(together, prompt).logprobs for prompt in batch]
     except Exception as error:
         return f"it raised {type(error).__name__}: {error}".partition("\n")[0]
     parts = zip(logprobs.split(list(map(len, expected))), expected, strict=True)

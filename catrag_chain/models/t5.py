@@ -22,8 +22,9 @@ from transformers.activations import NewGELUActivation
 
 from catrag_chain.models.encoding import Encoded, Tokens
 from catrag_chain.models.network import Network, rounded
-from catrag_chain.models.output_layer import OutputLayer
+from catrag_chain.models.output_layer import OutputLayer, Scored
 from catrag_chain.models.prefix_tree import Tree
+from catrag_chain.models.states import decoder_places, encoder_places, pooled
 
 # The decoder reads so few tokens that its time goes into fetching weights. It runs less often.
 _ENCODER_PASSES = 2
@@ -59,14 +60,14 @@ def takes(network: Network, prompt: Encoded) -> bool:
     )
 
 
-def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[tuple[list[Encoded], Tensor]]:
-    """Yield batches of prompts, each with the log-probability of every token of every candidate."""
+def score(network: Network, prompts: Sequence[Encoded]) -> Iterator[Scored]:
+    """Score the prompts, batch by batch."""
     jobs = sorted(_jobs(prompts), key=lambda job: (len(job.source), len(job.tree)))
     budget = network.token_budget
     for batch in _packed(jobs, lambda job: len(job.source) + len(job.tree), _ENCODER_PASSES * budget):
         sources = _packed([job.source for job in batch], len, budget)
         encoded = torch.cat([_encode(network, part) for part in sources])
-        yield [prompt for job in batch for prompt in job.prompts], _decode(network, batch, encoded)
+        yield _decode(network, batch, encoded)
 
 
 def _jobs(prompts: Sequence[Encoded]) -> Iterator[_Job]:
@@ -110,7 +111,7 @@ def _encode(network: Network, sources: list[Tokens]) -> Tensor:
         return _norm(stack.final_layer_norm, states[: sum(map(len, sources))])
 
 
-def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Tensor:
+def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Scored:
     stack, config = network.model.decoder, network.model.config
     offsets = accumulate((len(job.tree) for job in jobs), initial=0)
     placed = [
@@ -130,9 +131,16 @@ def _decode(network: Network, jobs: list[_Job], encoded: Tensor) -> Tensor:
             states += _cross_attention(block.layer[1], states, runs, sources)
             states += _feed_forward(block.layer[2], states)
             if number in network.probed:
-                probed.append(states[output.states])
+                probed.append(states.clone())
         hidden = _norm(stack.final_layer_norm, states[output.states], dtype=torch.float32)
-        return output.score(hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden, probed)
+        logprobs = output.score(hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden)
+    prompts = [prompt for _, prompt, _ in placed]
+    if not probed:
+        return Scored(prompts, logprobs, [])
+    replies = [decoder_places(p, [at + node for node in tree.path(p)]) for tree, p, at in placed]
+    firsts = accumulate((len(job.source) for job in jobs), initial=0)
+    texts = [encoder_places(p, first) for job, first in zip(jobs, firsts, strict=False) for p in job.prompts]
+    return Scored(prompts, logprobs, [pooled(probed, replies), pooled([encoded], texts)])
 
 
 def _position_bias(stack: Any, length: int) -> Tensor:

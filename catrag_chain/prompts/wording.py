@@ -8,6 +8,7 @@ from catrag_chain.core.protocols import Model, is_local
 from catrag_chain.core.values import Message, Passage, Prompt, Query
 from catrag_chain.prompts.chat import background, chat_messages, quote
 from catrag_chain.prompts.choice import choice_prompt, one_line, with_evidence
+from catrag_chain.text.sentences import split_sentences
 
 _NOT_STATED = "Not stated"
 _INSTRUCTION = f'Answer from the text alone. If it does not tell, answer "{_NOT_STATED}".'
@@ -53,20 +54,30 @@ class Wording:
 
 def _as_flan_task(query: Query) -> Prompt:
     listed = "".join(f"\n- {option}" for option in _listed(query))
-    text = f"{quote(query.context).strip()}\n\nQuestion: {one_line(query.question)}\nOPTIONS:{listed}"
-    return Prompt((Message("user", text.lstrip()),), candidates=tuple(map(one_line, query.options)))
+    text = f"{quote(query.context).strip()}\n\n{_question(query)}\nOPTIONS:{listed}"
+    return _prompt([Message("user", text.lstrip())], query)
 
 
 def _after_examples(query: Query) -> Prompt:
     messages = [Message("system", _INSTRUCTION)]
     for story, question, people, answer in _EXAMPLES:
         messages += [_turn(Query(question, story, (*people, _NOT_STATED))), Message("assistant", answer)]
-    return Prompt((*messages, _turn(query)), candidates=tuple(map(one_line, query.options)))
+    return _prompt([*messages, _turn(query)], query)
+
+
+def _prompt(messages: Sequence[Message], query: Query) -> Prompt:
+    """A question may begin with its story, so only its last sentence counts as asking."""
+    asking = split_sentences(_question(query))[-1]
+    return Prompt(tuple(messages), candidates=tuple(map(one_line, query.options)), question=asking)
+
+
+def _question(query: Query) -> str:
+    return f"Question: {one_line(query.question)}"
 
 
 def _turn(query: Query) -> Message:
     options = " / ".join(_listed(query))
-    text = f"{quote(query.context).strip()}\nQuestion: {one_line(query.question)}\nOptions: {options}"
+    text = f"{quote(query.context).strip()}\n{_question(query)}\nOptions: {options}"
     return Message("user", text.lstrip())
 
 

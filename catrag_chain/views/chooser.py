@@ -138,7 +138,7 @@ class CounterfactualChooser(CalibratedChooser):
         return tuple(replace(prompt, project=self._project, spare=exempt) for prompt in prompts)
 
     def _weigh(self, items: Sequence[_Item], calibration: Calibration) -> None:
-        self._score_opening(items, with_states=bool(calibration.state_weights))
+        self._score_opening(items, with_states=bool(calibration.state_probes))
         for item in items:
             if found := item.signals(calibration.weights):
                 margin, item.support = self._judge(calibration, found)

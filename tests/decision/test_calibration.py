@@ -21,7 +21,7 @@ def draw(random, answerable, width):
     return [
         Signals(
             {"contrast": random.normal() + label, "lead": random.normal() - label},
-            (random.normal(size=width) + label * shift).astype(np.float32) if width else None,
+            tuple((random.normal(size=(2, width)) + label * shift).astype(np.float32)) if width else (),
         )
         for label in answerable.tolist()
     ]
@@ -51,6 +51,17 @@ def test_hidden_states_answer_more_at_the_same_rate():
     assert passing(fitted(200), True, 200) > 0.9 > 0.4 > passing(fitted(0), True, 0)
 
 
+def test_the_place_that_doubts_most_decides():
+    calibration, random = fitted(200), np.random.default_rng(2)
+    told, untold = (draw(random, np.full(500, label), 200) for label in (True, False))
+    for place in (0, 1):
+        mixed = [
+            replace(each, states=tuple((other if at == place else each).states[at] for at in (0, 1)))
+            for each, other in zip(told, untold, strict=True)
+        ]
+        assert np.median(list(map(calibration.strength, mixed))) < 0
+
+
 def test_a_signal_that_speaks_against_an_answer_gets_no_weight():
     weights = fitted(0).weights
     assert weights["contrast"] > weights["lead"] == 0
@@ -60,7 +71,7 @@ def test_a_scenario_cannot_vouch_for_itself():
     """Each scenario's probes are alike and share a label, which nothing else predicts."""
     random, answerable = np.random.default_rng(0), np.arange(600) // 4 % 2 == 0
     states = random.normal(size=(150, 800)).astype(np.float32).repeat(4, axis=0)
-    signals = [Signals({"contrast": random.normal()}, each) for each in states]
+    signals = [Signals({"contrast": random.normal()}, (each,)) for each in states]
     calibration = Calibration.fit(signals, answerable, list(map(str, np.arange(600) // 4)))
     assert np.median(calibration.unanswerable) > -0.5
 
@@ -98,5 +109,5 @@ def test_a_calibration_of_an_earlier_wording_is_measured_again_with_a_progress_b
     monkeypatch.setattr(calibrating, "_METHOD_VERSION", object())
     chooser = CatRAGChain(HuggingFaceModel(*tiny_model("llama")), projection=False).chooser
     chooser.calibration = Calibration.load(RELEASED)
-    assert chooser.calibrate().state_weights
+    assert len(chooser.calibrate().state_probes) == 3
     assert f"0/{len(probes(20))}" in capsys.readouterr().err

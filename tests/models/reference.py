@@ -52,7 +52,8 @@ def table(scores):
 
 def inputs(model, prompt, reply=""):
     """The encoder's ids, if any, and the decoder's."""
-    text, encode = ChatTemplate(model.tokenizer).render(prompt), model.tokenizer.encode
+    text = ChatTemplate(model.tokenizer).render(prompt, scoring=bool(prompt.candidates))
+    encode = model.tokenizer.encode
     if model.is_seq2seq:
         return encode(text), [0, *encode(prompt.prefill + reply, add_special_tokens=False)]
     separator = "\n" if prompt.prefill and not model.tokenizer.chat_template else ""

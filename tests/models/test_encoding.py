@@ -118,3 +118,10 @@ def test_t5_reads_past_its_tokenizers_512_quietly(t5, capfd):
     assert score.usage.input_tokens == t5.count_tokens(text) + 1 > 512
     assert score.logprobs[0] > score.logprobs[1]
     assert capfd.readouterr().err == ""
+
+
+def test_without_a_template_a_candidate_is_set_apart_as_the_examples_answers_are():
+    template = ChatTemplate(tiny_tokenizer("gpt2"))
+    taught = Prompt((Message("user", "A or B"), Message("assistant", "A"), Message("user", "C or D")))
+    assert template.render(taught, scoring=True) == "A or B\n\nA\n\nC or D\n\n"
+    assert template.render(ask("The capital is"), scoring=True) == "The capital is"
