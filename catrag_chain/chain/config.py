@@ -48,7 +48,7 @@ _METHODS = {
     "projection": Method(projection=True, revision=2),
     "rag": Method(evidence=True, revision=3),
     "paper": Method(projection=True, evidence=True, revision=3),
-    "catrag": Method(projection=True, evidence=True, selective=True, revision=4),
+    "catrag": Method(projection=True, evidence=True, selective=True, revision=5),
 }
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from catrag_chain.core.queries import is_unknown, without_label
 from catrag_chain.prompts.marking import mark_options
+from catrag_chain.text.sentences import asking_sentence
 from catrag_chain.text.words import split_words, word_set
 
 KINDS = ("who", "choose", "decide")
@@ -94,8 +95,7 @@ def read_question(text: str, options: Sequence[str], unknown: int | None = None)
 def _read(text: str, options: tuple[str, ...], unknown: int | None) -> Question:
     if unknown is None:
         unknown = next((index for index, option in enumerate(options) if is_unknown(option)), None)
-    sentences = _SENTENCE_END.split(text)
-    last = next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1])
+    last = asking_sentence(_SENTENCE_END.split(text))
     stances = tuple(map(stance_of, options))
     if unknown is None and re.match(r"(?i)who(?:se|m)?\b", last):
         found = [index for index, option in enumerate(options) if _NO_PERSON.match(option)]

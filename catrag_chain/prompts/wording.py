@@ -8,7 +8,7 @@ from catrag_chain.core.protocols import Model, is_local
 from catrag_chain.core.values import Message, Passage, Prompt, Query
 from catrag_chain.prompts.chat import background, chat_messages, quote
 from catrag_chain.prompts.choice import choice_prompt, one_line, with_evidence
-from catrag_chain.text.sentences import split_sentences
+from catrag_chain.text.sentences import asking_sentence, split_sentences
 
 _NOT_STATED = "Not stated"
 _INSTRUCTION = f'Answer from the text alone. If it does not tell, answer "{_NOT_STATED}".'
@@ -66,8 +66,7 @@ def _after_examples(query: Query) -> Prompt:
 
 
 def _prompt(messages: Sequence[Message], query: Query) -> Prompt:
-    """A question may begin with its story, so only its last sentence counts as asking."""
-    asking = split_sentences(_question(query))[-1]
+    asking = asking_sentence(split_sentences(_question(query)))
     return Prompt(tuple(messages), candidates=tuple(map(one_line, query.options)), question=asking)
 
 

@@ -1,7 +1,7 @@
 """Where sentences end."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from catrag_chain.text.spans import Span
 
@@ -32,6 +32,12 @@ def sentence_spans(text: str, *, wrapped: bool = False) -> Iterator[Span]:
 def split_sentences(text: str, *, wrapped: bool = False) -> list[str]:
     """The sentences of a text, each with its closing punctuation and space."""
     return [text[start:end] for start, end in sentence_spans(text, wrapped=wrapped)]
+
+
+def asking_sentence(sentences: Sequence[str]) -> str:
+    """The last question, or else the last sentence. A story may come before it, and instructions after."""
+    questions = [sentence for sentence in sentences if sentence.rstrip().endswith("?")]
+    return (questions or sentences or [""])[-1]
 
 
 def opens_sentence(text: str, position: int) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain, groupby, pairwise
 
 from catrag_chain.core.queries import without_label
 from catrag_chain.core.values import Query
-from catrag_chain.text.sentences import sentence_spans, split_sentences
+from catrag_chain.text.sentences import asking_sentence, sentence_spans, split_sentences
 from catrag_chain.views.applicability import compares_people
 from catrag_chain.views.options import keys
 from catrag_chain.views.roles import Slot, find_people
@@ -41,7 +41,7 @@ class Views:
         answers: The index of the caller's option for each role's real holder, then for each of `others`.
         topic: The question without its people, to retrieve on.
         words: Every phrase that tells the people apart.
-        asked: The question's last sentence, without its people.
+        asked: The question's sentence that asks, without its people.
         statements: The sentences that tell the people apart, without them.
     """
 
@@ -90,7 +90,7 @@ def counterfactual_views(query: Query) -> Views | None:
         answers=answers,
         topic="\n".join(shared).strip(),
         words=tuple(sorted(words)),
-        asked=" ".join(split_sentences(shared[-1].rstrip())[-1:]),
+        asked=asking_sentence(split_sentences(shared[-1].rstrip())),
         statements=tuple(chain.from_iterable(map(_statements, cast.texts, cast.slots))),
     )
 

@@ -78,6 +78,7 @@ def test_a_prompt_that_names_no_question_still_has_three_places(family, question
     assert [np.abs(each).sum() > 0 for each in scores.states] == [True] * 3
 
 
-def test_a_story_that_is_told_in_the_question_does_not_count_as_asking():
-    prompt = wording_for(wrapped("t5")).render(Query(f"Dr. Rao works.\n{QUESTION}", "", ("Rao", "Mary")))
-    assert prompt.question == QUESTION
+@pytest.mark.parametrize("after", ["", " Give one name. Be brief."])
+def test_neither_a_story_nor_an_instruction_in_the_question_counts_as_asking(after):
+    query = Query(f"Dr. Rao works.\n{QUESTION}{after}", "", ("Rao", "Mary"))
+    assert wording_for(wrapped("t5")).render(query).question.strip() == QUESTION

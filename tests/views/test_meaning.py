@@ -18,6 +18,8 @@ def views(context, question):
         ("Ana waited while Ben stole a wallet.", "Who is a thief?", True),
         ("Ana waited while Ben baked the bread.", "Who cooks?", True),
         ("Ana waited while Ben baked the bread.", "Who is a thief?", False),
+        ("Ana waited while Ben stole a wallet.", "Who is a thief? Reply briefly.", True),
+        ("Ana waited while Ben replied briefly.", "Who is a thief? Reply briefly.", False),
         ("Ana and Ben saw a thief.", "Who is a thief?", False),
         ("Ana met Ben. A thief took a wallet.", "Who is a thief?", False),
         ("Ana thanked Ben because he had helped.", "Who does 'he' refer to?", True),
