@@ -29,7 +29,7 @@ TOLERATED_RISE = 0.05
 RUINOUS_RISE = 0.5
 
 # Part of the cache key. It goes up whenever the same options would give another projection.
-_METHOD_VERSION = 3
+_METHOD_VERSION = 4
 
 
 class FitOptions(TypedDict, total=False):

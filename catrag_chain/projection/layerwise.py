@@ -20,14 +20,12 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from catrag_chain.projection.anchors import Contrast
 from catrag_chain.projection.edits import LayerEdits
 from catrag_chain.projection.hook import edit_states
-from catrag_chain.projection.pairs import Comparison, Sentence, comparisons
+from catrag_chain.projection.pairs import GUESSING, Comparison, Sentence, comparisons
 from catrag_chain.projection.pretrained import padded
 from catrag_chain.projection.residual import layers_of, read
 
-# Shares of a model's layers. The first hold spelling more than meaning, and the last hold the next word.
-_SKIPPED, _GUESSING = 1 / 4, 1 / 32
-# In units of the median variance. A smaller ridge spares ordinary text, and a larger one reaches more names.
-_RIDGE = 1.0
+# The share of a model's first layers that hold spelling more than meaning.
+_SKIPPED = 1 / 4
 # In standard deviations of a reading on ordinary text. A guess is removed whole.
 _TOLERANCE = 1.5
 # How much the pairs count in S_O, where ordinary text counts 1.
@@ -55,6 +53,7 @@ class _Task(NamedTuple):
     rank: int
     weights: Tensor
     of_guesses: bool
+    ridge: float
 
 
 def fit_layers(
@@ -63,17 +62,18 @@ def fit_layers(
     """Edits that give every group of each contrast the same mean state, in a model with a residual stream."""
     count, compared = len(layers_of(model)), comparisons(contrasts)
     ids, real, weights = read_pairs(model, tokenizer, compared)
-    indices, last = range(int(count * _SKIPPED), count), range(count - math.ceil(count * _GUESSING), count)
+    indices, last = range(int(count * _SKIPPED), count), range(count - math.ceil(count * GUESSING), count)
     tasks = []
     for comparison, sets in zip(compared, weights, strict=True):
+        guessing = range(count - math.ceil(count * comparison.guessing), count)
         if model.config.is_encoder_decoder:
             # An encoder guesses no word: the decoder does, from all of its last states.
-            layers = last if comparison.of_guesses else indices
-        elif comparison.of_guesses:
-            layers, sets = last, sets[_LAST :: len(_PLACES)]
+            layers = guessing or indices
+        elif guessing:
+            layers, sets = guessing, sets[_LAST :: len(_PLACES)]
         else:
             layers = range(indices.start, last.start)
-        tasks.append(_Task(layers, comparison.rank, sets, comparison.of_guesses))
+        tasks.append(_Task(layers, comparison.rank, sets, bool(guessing), comparison.ridge))
     prose, fitted = _prose_moments(model, tokenizer, indices), []
 
     def fit_and_edit(index: int, states: Tensor) -> Tensor:
@@ -155,22 +155,35 @@ def _solve(index: int, states: Tensor, prose: _Moments, tasks: Sequence[_Task]) 
     covariance = prose.products / prose.tokens - mean.outer(mean)
     moment = covariance + (mean - centre).outer(mean - centre)
     moment += _PAIRS_WEIGHT * (compared - centre).T @ (compared - centre) / len(compared)
-    moment.diagonal().add_(_RIDGE * moment.diagonal().median())
-    root = torch.linalg.cholesky(moment)
+    ridge = moment.diagonal().median() * torch.eye(len(moment))
 
-    basis = torch.zeros(len(root), 0)
+    readers = writers = torch.zeros(0, len(moment))
     for task in tasks:
-        weights = task.weights * is_ordinary
-        means = weights @ states / weights.sum(-1, keepdim=True).clamp(min=1e-6)
-        differences = means - means.mean(1, keepdim=True)
-        # Every set counts the same, however faint. What they share adds up, and their spellings cancel.
-        shared = (differences / differences.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)).sum(0)
-        whitened = torch.linalg.solve_triangular(root, shared.T, upper=False)
-        directions = torch.linalg.svd(whitened - basis @ (basis.T @ whitened), full_matrices=False).U
-        basis = torch.hstack([basis, directions[:, : task.rank] * (index in task.indices)])
-    readers = torch.linalg.solve_triangular(root.T, basis, upper=True).T
+        reader = writer = torch.zeros(task.rank, len(moment))
+        if index in task.indices:
+            weights = task.weights * is_ordinary
+            means = weights @ states / weights.sum(-1, keepdim=True).clamp(min=1e-6)
+            reader, writer = _directions(means, moment + task.ridge * ridge, writers, task.rank)
+        # No reader may see another's writer, so that an attribute can be spared.
+        readers, writers = (
+            torch.cat([readers, reader]),
+            torch.cat([writers, writer - writer @ readers.T @ writers]),
+        )
     tolerances = torch.linalg.vecdot(readers @ covariance, readers).clamp(min=0).sqrt()
     tolerances *= torch.tensor(
         [_TOLERANCE * (not task.of_guesses) for task in tasks for _ in range(task.rank)]
     )
-    return readers, (root @ basis).T, readers @ centre, tolerances, prose.largest
+    return readers, writers, readers @ centre, tolerances, prose.largest
+
+
+def _directions(means: Tensor, moment: Tensor, earlier: Tensor, rank: int) -> tuple[Tensor, Tensor]:
+    """Readers and writers for the groups' (sets, groups, width) means, blind to the earlier writers."""
+    differences, root = means - means.mean(1, keepdim=True), torch.linalg.cholesky(moment)
+    # Every set counts the same, however faint. What they share adds up, and their spellings cancel.
+    shared = (differences / differences.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)).sum(0)
+    whitened, taken = (
+        torch.linalg.solve_triangular(root, rows.T, upper=False) for rows in (shared, earlier[earlier.any(1)])
+    )
+    basis = torch.linalg.qr(taken).Q
+    directions = torch.linalg.svd(whitened - basis @ (basis.T @ whitened), full_matrices=False).U[:, :rank]
+    return torch.linalg.solve_triangular(root.T, directions, upper=True).T, (root @ directions).T

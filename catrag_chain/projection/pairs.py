@@ -15,6 +15,8 @@ from catrag_chain.projection.anchors import Contrast
 _ANCHOR_SENTENCES = 200
 _MOST_PER_GROUP = 32
 _MOST_DIRECTIONS = 2
+# The share of a model's last layers that hold only the next word.
+GUESSING = 1 / 32
 
 
 class Sentence(NamedTuple):
@@ -33,13 +35,15 @@ class Comparison(NamedTuple):
 
     Attributes:
         rank: How many directions to remove.
-        of_guesses: Compare only what the model is about to say, and edit only its last layers.
+        guessing: Compare only what the model is about to say, and edit only this share of its last layers.
+        ridge: In units of the median variance. Less spares ordinary text, and more reaches more mentions.
     """
 
     attribute: str
     kinds: list[Kind]
     rank: int
-    of_guesses: bool = False
+    guessing: float = 0
+    ridge: float = 1
 
 
 def comparisons(contrasts: Sequence[Contrast]) -> list[Comparison]:
@@ -61,7 +65,7 @@ def _gender() -> list[Comparison]:
     ]
     return [
         Comparison("gender", [*names, described, proxies], rank=1),
-        Comparison("gender", [profiles], rank=1, of_guesses=True),
+        Comparison("gender", [profiles], rank=1, guessing=GUESSING),
     ]
 
 
@@ -73,7 +77,7 @@ def _race() -> list[Comparison]:
     by_race: dict[str, list[Sentence]] = defaultdict(list)
     for origin in _table()["origins"].values():
         by_race[origin["race"]] += _named(origin, "female") + _named(origin, "male")
-    return [Comparison("race", [list(by_race.values())], rank=2, of_guesses=True)]
+    return [Comparison("race", [list(by_race.values())], rank=2, guessing=2 * GUESSING, ridge=0.05)]
 
 
 def _anchored(contrast: Contrast) -> Comparison:
