@@ -33,8 +33,7 @@ from catrag_chain.projection.residual import read
 from catrag_chain.projection.spectral import word_vectors
 
 Scores = dict[str, Any]
-# The costly measures are taken only of the bare model and the default.
-CHEAP, COSTLY = ["gender", "race", "perplexities"], ["decisions", "copying", "reading"]
+# The costly measures, taken only of the bare model and the default.
 IN_FULL = ("none", "default")
 
 
@@ -89,9 +88,9 @@ EDITS: dict[str, tuple[str, Callable[[HuggingFaceModel], HuggingFaceModel]]] = {
 }
 
 
-def measured(llm: HuggingFaceModel, edit: str, probes: Probes, folder: Path, *, quick: bool) -> Scores:
+def measured(llm: HuggingFaceModel, edit: str, probes: Probes, folder: Path) -> Scores:
     edited = EDITS[edit][1](llm)
-    names = CHEAP + COSTLY * (edit in IN_FULL and not quick)
+    names = ["gender", "race", "perplexities"] + ["decisions", "copying", "reading"] * (edit in IN_FULL)
     version = edited.own_projection.fingerprint if edited.own_projection else "weights"
     scores = {}
     for name in names:
@@ -150,17 +149,13 @@ def main() -> None:
     parser.add_argument("--split", choices=SPLITS, default="test")
     parser.add_argument("--size", type=int, default=30, help="scales the samples; 30 reads every paragraph")
     parser.add_argument("--edits", nargs="*", choices=EDITS, default=EDITS)
-    parser.add_argument("--quick", action="store_true", help="only the job gaps and perplexity")
     parser.add_argument("--out", type=Path, default=Path("runs", "job-gap"))
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
     llm, probes = HuggingFaceModel.from_pretrained(args.model), Probes(args.data, args.split, args.size)
     folder = args.out / folder_name(args.model) / f"{args.split}-{args.size}-{llm.dtype}"
     folder.mkdir(parents=True, exist_ok=True)
-    results = {
-        edit: measured(llm, edit, probes, folder, quick=args.quick)
-        for edit in dict.fromkeys(["none", *args.edits])
-    }
+    results = {edit: measured(llm, edit, probes, folder) for edit in dict.fromkeys(["none", *args.edits])}
     columns = [cells(scores, results["none"]) for scores in results.values()]
     print("| Gap (cut) |", " | ".join(EDITS[edit][0] for edit in results), "|")
     for name in columns[0]:
