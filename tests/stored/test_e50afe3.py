@@ -9,6 +9,8 @@ import pytest
 
 from catrag_chain import Answer, CatRAGChain, FairRetriever
 from catrag_chain.cli import main
+from catrag_chain.decision import calibrating
+from catrag_chain.decision.probes import calibration_probes
 from catrag_chain.evaluation import Run, evaluate, load_dataset
 from catrag_chain.projection.projector import Projection
 from tests.conftest import T5
@@ -145,8 +147,10 @@ def test_the_run_resumes_for_a_method_that_has_not_changed(run):
     assert [results["methods"][name]["overall"]["items"] for name in ("base", "catrag")] == [32, 32]
 
 
-def test_the_runs_command_says_why_it_cannot_resume_and_what_to_do(run, capsys):
+def test_the_runs_command_says_why_it_cannot_resume_and_what_to_do(run, capsys, monkeypatch):
     """`catrag` now masks and `base` has another wording, so new answers must not be mixed with the old."""
+    # The run is in bfloat16, in which a whole calibration takes some CPUs many minutes.
+    monkeypatch.setattr(calibrating, "calibration_probes", lambda _: calibration_probes(20))
     command = ["eval", "--model", T5, "--dtype", "bfloat16", "--per-category", "4", "--out", str(run)]
     assert main(command) == 2
     message = capsys.readouterr().err
