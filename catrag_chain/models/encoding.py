@@ -37,7 +37,7 @@ class Encoded:
         candidates: Each candidate's tokens, as they follow the context.
         unprojected: Ids that the projection skips among the model's own words. None if it skips them all.
         prefix: The part of a causal context that comes before the last message's text.
-        question: Where that lies in the source, or else in the context. Empty unless states are to be read.
+        question: The question's places in the source, or else in the context. Empty unless states are read.
     """
 
     source: Tokens
